@@ -1,0 +1,1 @@
+"""Facts that every layer shares: chips, element types, tensors and errors."""

@@ -1,0 +1,57 @@
+"""The constants of the timing model. docs/timing.md gives each one's source."""
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Costs:
+    """What things cost on one chip. Rates are decimal GB/s."""
+
+    launch_us: float
+    block_us: float
+    barrier_us: float = 1.0
+    hbm_gbps: float
+    l2_gbps: float = 5200.0
+    write_back_cost: float
+    """What a byte written back to HBM costs, in bytes read from it."""
+    load_gbps: float
+    """One core's ceiling from GM to UB."""
+    store_gbps: float
+    dma_issue_ns: float
+    burst_ns: float
+    hbm_latency_ns: float = 300.0
+    l2_latency_ns: float = 107.0
+    store_latency_ns: float = 116.0
+    line_bytes: float
+    same_line_ns: float = 0.1
+    """What each other core that reads the same line in step adds to a burst."""
+    vector_fixed_cycles: float
+    issue_cycles: float = 2.0
+    scalar_access_cycles: float = 11.3
+
+
+A2_COSTS = Costs(
+    launch_us=0.57,
+    block_us=0.041,
+    hbm_gbps=1490.0,
+    write_back_cost=1.7,
+    load_gbps=220.0,
+    store_gbps=187.0,
+    dma_issue_ns=10.4,
+    burst_ns=2.0,
+    line_bytes=512,
+    vector_fixed_cycles=24.0,
+)
+A950_COSTS = replace(
+    A2_COSTS,
+    launch_us=1.17,
+    block_us=0.015,
+    hbm_gbps=1630.0,
+    write_back_cost=1.4,
+    load_gbps=163.0,
+    store_gbps=132.0,
+    dma_issue_ns=23.4,
+    l2_latency_ns=130.0,
+    line_bytes=128,
+    vector_fixed_cycles=14.0,
+)

@@ -1,0 +1,76 @@
+"""What the sanitizer reports."""
+
+import linecache
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning"]
+
+KINDS = {
+    "ub-overflow": "more UB than the SoC has",
+    "out-of-bounds": "an access past a tensor, a buffer, a view or the workspace",
+    "misaligned": "an address, or a copy length, off its required boundary",
+    "uninitialized-read": "data that was never written affects a result",
+    "unwritten-output": "part of an output that the kernel wrote to is left unwritten",
+    "scratch-overlap": "a call needs the UB's reserved scratch, and buffers cover it",
+    "pipe-hazard": "two accesses on one core with no order between them",
+    "core-race": "two accesses from different cores with no order between them",
+    "cache-line-conflict": "scalar GM accesses that share a 64-byte line, or lack a flush",
+    "operand-overlap": "operands of one instruction overlap illegally",
+    "bad-parameter": "a value outside its field's range, or a block count below 1",
+    "unsupported": "an instruction, dtype or rounding mode that this SoC lacks",
+    "queue-misuse": "the TQue protocol is broken",
+    "unpaired-flag": "a flag set twice, or never waited for",
+    "deadlock": "a wait or barrier that can never end",
+    "state-left": "atomic or mask mode still on at the end",
+    "integer-overflow": "a value that does not fit its declared width",
+    "integer-division": "a division whose result differs between Python and the chip",
+    "runaway": "the instruction budget is spent",
+}
+
+
+@dataclass(frozen=True, order=True)
+class Site:
+    """A line of a kernel."""
+
+    file: str
+    line: int
+
+    @property
+    def source(self) -> str:
+        """The line's text, or nothing if the file cannot be read."""
+        return linecache.getline(self.file, self.line).strip()
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One fault of a kernel, however many times and on however many cores it occurred."""
+
+    kind: str
+    severity: Severity = "error"
+    message: str
+    core: int | None = None
+    """The first block that showed the fault; None if it belongs to the launch as a whole."""
+    buffer: str | None = None
+    byte_range: tuple[int, int] | None = None
+    """The bytes of `buffer` at fault; the end is exclusive."""
+    sites: tuple[Site, ...] = ()
+    """The line at fault. A hazard has two: the earlier access, then the later one."""
+    hint: str = ""
+    count: int = 1
+
+    def __str__(self) -> str:
+        lines = [f"{self.severity}[{self.kind}]: {self.message}"]
+        for site in self.sites:
+            lines.append(f"  --> {site}")
+            if site.source:
+                lines.append(f"{site.line:>5} | {site.source}")
+        if self.core is not None:
+            repeats = f"; {self.count} times in all" if self.count > 1 else ""
+            lines.append(f"      = on core {self.core}{repeats}")
+        if self.hint:
+            lines.append(f"      = hint: {self.hint}")
+        return "\n".join(lines)
