@@ -1,0 +1,1 @@
+"""Executes, checks and times instructions. It knows no operator."""

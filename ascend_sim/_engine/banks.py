@@ -1,0 +1,70 @@
+"""What a vector instruction costs, with the conflicts between the UB's banks."""
+
+from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascend_sim._engine import tags
+from ascend_sim._engine.chip import ARCH_950
+from ascend_sim._engine.native.memory import count_ones, least, most
+from ascend_sim._engine.native.routines import inline, routine
+from ascend_sim._engine.state import Core, Operand
+from ascend_sim._engine.timeline import occupy
+
+_GROUPS = 16
+_BANK_SHIFT = 16
+_BLOCKS = REPEAT_BYTES // BLOCK_BYTES
+
+
+@inline
+def _groups(operand: Operand, repeat: int) -> int:
+    """Return a bit for each bank group that one repeat of an operand uses."""
+    first = (operand.address + repeat * operand.pitch) >> 5
+    if operand.block_pitch == BLOCK_BYTES:
+        spread = 0xFF << (first & (_GROUPS - 1))
+        return (spread | spread >> _GROUPS) & 0xFFFF
+    groups = 0
+    for block in range(_BLOCKS):
+        groups |= 1 << ((first + block * (operand.block_pitch >> 5)) & (_GROUPS - 1))
+    return groups
+
+
+@inline
+def _passes(core: Core, repeat: int) -> int:
+    """Return the cycles that one repeat needs to get its operands through the banks."""
+    job = core.job
+    dst = job.operands[0]
+    passes = 1
+    clashes = False
+    read = 0
+    for index in range(job.arity):
+        operand = job.operands[index]
+        if operand.dtype == tags.UINT1:
+            continue
+        groups = _groups(operand, repeat)
+        if operand.block_pitch > BLOCK_BYTES:
+            passes = most(passes, _BLOCKS // count_ones(groups))
+        if index > 0:
+            is_repeated = index > 1 and operand.address == job.operands[1].address
+            shares_bank = operand.address >> _BANK_SHIFT == dst.address >> _BANK_SHIFT
+            is_out_of_step = (operand.address - dst.address) & (REPEAT_BYTES - 1) != 0
+            clashes |= (read & groups != 0 and not is_repeated) or (shares_bank and is_out_of_step)
+            read |= groups
+    return passes + clashes
+
+
+@routine
+def time_vector(core: Core, repeats: int, dtype: int) -> None:
+    """Time the job as `repeats` repeats of `dtype`. Operand pitches are from repeat to repeat."""
+    chip = core.chip[0]
+    job = core.job
+    capability = chip.capabilities[job.op]
+    cycles = capability.cycles_16bit if tags.bits_of(dtype) <= 16 else capability.cycles
+    # 950 computes in registers, and its conflicts have no published cost.
+    if chip.arch != ARCH_950 and repeats > 0:
+        is_periodic = True
+        for index in range(job.arity):
+            is_periodic &= job.operands[index].pitch & (REPEAT_BYTES - 1) == 0
+        samples = 1 if is_periodic else least(repeats, _GROUPS)
+        total = 0
+        for repeat in range(samples):
+            total += _passes(core, repeat)
+        cycles = total / samples if total > cycles * samples else cycles
+    occupy(core, chip.vector_fixed_ns + repeats * cycles * chip.cycle_ns, 0.0, 0)

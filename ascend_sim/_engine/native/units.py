@@ -1,0 +1,133 @@
+"""One Python function, lowered by Numba for one list of argument types."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import EnumType, IntEnum
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import llvmlite.binding as llvm
+from llvmlite import ir as llir
+from numba.core import compiler, errors, ir, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.ir_utils import build_definitions
+from numba.core.registry import cpu_target
+
+Function: TypeAlias = Callable[..., Any]
+Rewrite: TypeAlias = Callable[[ir.FunctionIR], None]
+
+
+@dataclass(frozen=True)
+class Emitter:
+    """Where code is being generated, and for which source line."""
+
+    context: Any
+    builder: llir.IRBuilder
+    loc: ir.Loc | None = None
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A lowered function that is not yet optimised or linked."""
+
+    result: types.Type
+    args: tuple[types.Type, ...]
+    descriptor: Any
+    library: Any
+
+    def call(self, at: Emitter, values: Sequence[llir.Value]) -> llir.Value:
+        # `add_linking_library` would also compile the callee to machine code.
+        at.context.active_code_library._linking_libraries.append(self.library)
+        return at.context.call_internal(at.builder, self.descriptor, self.signature, values)
+
+    @property
+    def signature(self) -> Any:
+        return self.result(*self.args)
+
+    def link(self) -> llvm.ModuleRef:
+        """Return one module that holds this function and all that it calls."""
+        module = llvm.parse_assembly("")
+        for part in _modules(self.library, set()):
+            module.link_in(part, preserve=True)
+        return module
+
+
+def _modules(library: Any, seen: set[int]) -> Iterator[llvm.ModuleRef]:
+    if id(library) in seen:
+        return
+    seen.add(id(library))
+    if library._finalized:
+        yield library._get_module_for_linking()
+        return
+    yield library._final_module
+    for callee in library._linking_libraries:
+        yield from _modules(callee, seen)
+
+
+@global_compiler_lock
+def lower(
+    function: Function,
+    args: Sequence[types.Type],
+    result: types.Type | None,
+    rewrite: Rewrite,
+    *,
+    inline: bool = False,
+    guarded: bool = False,
+) -> Unit:
+    """Type and lower a function. `guarded` code has its divisions and array indices checked."""
+    flags = compiler.Flags()
+    flags.nrt = False
+    flags.no_compile = True
+    flags.no_cpython_wrapper = True
+    flags.no_cfunc_wrapper = True
+    flags.forceinline = inline
+    flags.boundscheck = guarded
+    flags.error_model = "python" if guarded else "numpy"
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", errors.NumbaWarning)
+        body = compiler.run_frontend(function)
+        rewrite(body)
+        body._definitions = build_definitions(body.blocks)
+        compiled = compiler.compile_ir(
+            cpu_target.typing_context, cpu_target.target_context, body, args, result, flags, {}
+        )
+    signature = compiled.signature
+    return Unit(signature.return_type, signature.args, compiled.fndesc, compiled.library)
+
+
+def assignments(body: ir.FunctionIR) -> Iterator[ir.Assign]:
+    for _, block in sorted(body.blocks.items()):
+        yield from block.find_insts(ir.Assign)
+
+
+def is_expression(value: object, operation: str) -> bool:
+    return isinstance(value, ir.Expr) and value.op == operation
+
+
+def fold_names(body: ir.FunctionIR) -> None:
+    """Replace `module.name` and `Enum.MEMBER` by their values, which Numba types much faster."""
+    known: dict[str, object] = {}
+    for assignment in assignments(body):
+        value = assignment.value
+        if is_expression(value, "getattr"):
+            owner = known.get(value.value.name)
+            if isinstance(owner, ModuleType | EnumType):
+                try:
+                    member = getattr(owner, value.attr)
+                except AttributeError as error:
+                    raise errors.TypingError(str(error), loc=value.loc) from None
+                value = assignment.value = ir.Global(value.attr, member, value.loc)
+        is_constant = isinstance(value, ir.Global | ir.FreeVar)
+        if is_constant and len(body._definitions[assignment.target.name]) == 1:
+            known[assignment.target.name] = value.value
+
+
+def fold_to_integers(body: ir.FunctionIR) -> None:
+    """Fold names, and make enum members and other named integers plain constants."""
+    fold_names(body)
+    for assignment in assignments(body):
+        value = assignment.value
+        is_named = isinstance(value, ir.Global) and isinstance(value.value, int | IntEnum)
+        if is_named and not isinstance(value.value, bool):
+            assignment.value = ir.Const(int(value.value), value.loc)

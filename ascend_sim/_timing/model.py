@@ -1,0 +1,196 @@
+"""The time of a launch: its blocks' timelines, slowed by the memory that they share."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ascend_sim._base.soc import Soc
+from ascend_sim._base.tensors import Array
+from ascend_sim._timing.memory import TensorTraffic, demand_of
+from ascend_sim._timing.trace import Recording, Trace
+
+PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
+
+_VALIDATED_SOCS = ("Ascend910B1", "Ascend910B2", "Ascend910B4", "Ascend950PR_9589")
+_BISECTIONS = 40
+_SATURATED = 0.8
+_BALANCED = 0.8
+_OVERLAPPED = 0.7
+
+_ADVICE = {
+    "launch": "Launching costs more than the work: use fewer blocks, or fuse this kernel with another.",
+    "hbm": "HBM is saturated, so only moving fewer bytes helps: fuse kernels, or bypass L2 for data read once.",
+    "l2": "L2 is saturated, so only moving fewer bytes helps: keep data in the UB between steps.",
+    "scalar": "The scalar unit sets the pace: replace element accesses by vector calls, or use larger tiles.",
+    "vector": "The vector unit sets the pace: use fewer passes, and offset sources by 256 bytes to clear banks.",
+    "mte2": "Loads set the pace: make each copy larger and its rows 512-byte aligned, or use more cores.",
+    "mte3": "Stores set the pace: make each copy larger and its rows 512-byte aligned, or use more cores.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """A launch's estimated time, and the figures that explain it."""
+
+    time_us: float
+    launch_us: float
+    """The part of `time_us` before the last block of the first wave starts."""
+    pipe_us: Mapping[str, float]
+    """The mean time that a core's pipes are busy. A copy counts from issue to completion."""
+    core_us: tuple[float, ...]
+    """The time that each core in use spends in its blocks."""
+    bytes_read: int
+    bytes_written: int
+    hbm_bytes: int
+    hbm_us: float
+    l2_us: float
+    roofline_us: float
+    """No tiling of this traffic and this vector work on this chip can be faster."""
+    cores: int
+    is_validated: bool
+    """Whether the model was compared with measurements of this SoC and this kind of kernel."""
+    trace: Trace = field(repr=False, compare=False)
+
+    @property
+    def bandwidth_gbps(self) -> float:
+        return (self.bytes_read + self.bytes_written) / self.time_us / 1000
+
+    @property
+    def load_balance(self) -> float:
+        """The mean over all of the chip's cores of the time in blocks, against the longest."""
+        longest = max(self.core_us)
+        return sum(self.core_us) / (self.cores * longest) if longest else 1.0
+
+    @property
+    def roofline_fraction(self) -> float:
+        return self.roofline_us / self.time_us
+
+    @property
+    def bottleneck(self) -> str:
+        """The name of a pipe, or "launch", "hbm" or "l2"."""
+        longest = max(self.core_us)
+        if self.launch_us > longest:
+            return "launch"
+        if max(self.hbm_us, self.l2_us) >= _SATURATED * longest:
+            return "hbm" if self.hbm_us >= self.l2_us else "l2"
+        return max(self.pipe_us, key=self.pipe_us.__getitem__)
+
+    @property
+    def advice(self) -> str:
+        bottleneck = self.bottleneck
+        if bottleneck in self.pipe_us:
+            if self.load_balance < _BALANCED:
+                return (
+                    f"The chip's cores are {self.load_balance:.0%} occupied ({len(self.core_us)} "
+                    f"of {self.cores} in use): split the work into more, equal parts."
+                )
+            share = self.pipe_us[bottleneck] * len(self.core_us) / sum(self.core_us)
+            if share < _OVERLAPPED:
+                return (
+                    f"The busiest pipe works only {share:.0%} of the time, so the pipes wait for "
+                    "each other: use double buffering."
+                )
+        return _ADVICE[bottleneck]
+
+    def __str__(self) -> str:
+        pipes = ", ".join(f"{name} {time:.2f}" for name, time in self.pipe_us.items())
+        basis = "validated against measurements" if self.is_validated else "extrapolated"
+        return (
+            f"time        {self.time_us:.2f} us ({basis})\n"
+            f"pipes       {pipes} us\n"
+            f"cores       {len(self.core_us)} of {self.cores}, {min(self.core_us):.2f} to "
+            f"{max(self.core_us):.2f} us each, balance {self.load_balance:.0%}\n"
+            f"traffic     {self.bytes_read:,} B read, {self.bytes_written:,} B written, "
+            f"{self.bandwidth_gbps:.0f} GB/s\n"
+            f"roofline    {self.roofline_us:.2f} us, {self.roofline_fraction:.0%} reached\n"
+            f"bottleneck  {self.bottleneck}\n"
+            f"advice      {self.advice}"
+        )
+
+
+def _weights(stretches: Sequence[float], stretch: float) -> list[float]:
+    """Return how to mix the timelines to get the one at `stretch`."""
+    upper = next(
+        (n for n in range(1, len(stretches)) if stretch <= stretches[n]), len(stretches) - 1
+    )
+    share = (stretch - stretches[upper - 1]) / (stretches[upper] - stretches[upper - 1])
+    weights = [0.0] * len(stretches)
+    weights[upper - 1 : upper + 1] = 1 - share, share
+    return weights
+
+
+def _equilibrium(stretches: Sequence[float], spans: Sequence[float], demand_us: float) -> float:
+    """Return the slowdown of copies at which it agrees with the memory's utilisation u.
+
+    Copies are slowed by 1 / sqrt(1 - u * u), which is 1 on an idle chip and holds u below 1.
+    """
+    low, high = 0.0, 1.0
+    for _ in range(_BISECTIONS if demand_us else 0):
+        inverse = (low + high) / 2
+        span = sum(map(float.__mul__, _weights(stretches, 1 / inverse), spans))
+        if span * math.sqrt(1 - inverse * inverse) > demand_us:
+            low = inverse
+        else:
+            high = inverse
+    return 1 / high
+
+
+def _schedule(durations: Array, soc: Soc) -> Array:
+    """Return each block's start: blocks are dispatched one by one, and take the cores in turn."""
+    dispatched = soc.costs.block_us * np.arange(1, len(durations) + 1)
+    starts = np.repeat(dispatched[:, None], durations.shape[1], axis=1)
+    for first in range(soc.cores, len(durations), soc.cores):
+        wave = starts[first : first + soc.cores]
+        before = slice(first - soc.cores, first - soc.cores + len(wave))
+        np.maximum(wave, starts[before] + durations[before], out=wave)
+    return starts
+
+
+def _in_step_us(blocks: Array, soc: Soc) -> Array:
+    """Return what each block loses to others that load the same lines in the same order."""
+    _, group, sizes = np.unique(blocks["address_hash"], return_inverse=True, return_counts=True)
+    others = np.minimum(sizes[group], soc.cores) - 1
+    delays: Array = others * blocks["bursts"] * soc.costs.same_line_ns / 1000
+    return delays
+
+
+def estimate(
+    soc: Soc,
+    blocks: Array,
+    tensors: Sequence[TensorTraffic],
+    recording: Recording,
+    *,
+    is_warm: bool,
+    is_extrapolated: bool,
+) -> Timing:
+    """Time a launch from each block's totals, which hold a value for each of the stretches."""
+    demand = demand_of(soc, tensors, is_warm=is_warm)
+    in_step = _in_step_us(blocks, soc)
+    durations = blocks["end"] / 1000 + in_step[:, None]
+    starts = _schedule(durations, soc)
+    spans = (starts + durations).max(axis=0)
+    stretch = _equilibrium(recording.stretches, spans.tolist(), demand.time_us)
+    weights = np.array(_weights(recording.stretches, stretch))
+    cores = min(len(blocks), soc.cores)
+    busy = blocks["busy"].sum(axis=0) / 1000
+    pipes = busy @ weights / cores
+    pipes[PIPE_NAMES.index("mte2")] += in_step.sum() / cores
+    roofline = max(demand.time_us, busy[PIPE_NAMES.index("vector"), 0] / soc.cores)
+    core_us = np.bincount(np.arange(len(blocks)) % cores, durations @ weights)
+    return Timing(
+        time_us=soc.costs.launch_us + max(float(spans @ weights), roofline),
+        launch_us=soc.costs.launch_us + soc.costs.block_us * cores,
+        pipe_us=dict(zip(PIPE_NAMES, pipes.tolist(), strict=True)),
+        core_us=tuple(core_us.tolist()),
+        bytes_read=sum(tensor.loaded for tensor in tensors),
+        bytes_written=sum(tensor.stored for tensor in tensors),
+        hbm_bytes=round(demand.hbm_bytes),
+        hbm_us=demand.hbm_us,
+        l2_us=demand.l2_us,
+        roofline_us=float(roofline),
+        cores=soc.cores,
+        is_validated=soc.name in _VALIDATED_SOCS and not is_extrapolated,
+        trace=Trace(recording, weights, soc.costs.launch_us + starts @ weights, soc.cores),
+    )
