@@ -1,0 +1,276 @@
+"""`@asc.jit`: a function that runs on a core, as a kernel or as a subroutine of one."""
+
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial, update_wrapper
+from typing import Any, Generic, ParamSpec, TypeVar, overload
+
+import llvmlite.binding as llvm
+from llvmlite import ir as llir
+from numba.core import compiler, errors, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.datamodel import models
+from numba.core.registry import cpu_target
+
+from ascend_sim._base.errors import CompileError, UsageError
+from ascend_sim._base.findings import Site
+from ascend_sim._engine.native import objects
+from ascend_sim._engine.native.callees import REFUSAL_MARK, ArgTypes, Callee, CalleeType, Values
+from ascend_sim._engine.native.layouts import WORD
+from ascend_sim._engine.native.records import ValueType
+from ascend_sim._engine.native.routines import ENGINE_SOURCES
+from ascend_sim._engine.native.units import Emitter, Unit, lower
+from ascend_sim._engine.state import attached
+from ascend_sim.asc._forms import compile_error
+from ascend_sim.asc._rewrite import assign_mutations, rewrite_kernel
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_KERNEL_SOURCES = (*ENGINE_SOURCES, "kernels", "tiling")
+_IGNORED_OPTIONS = frozenset(
+    [
+        "always_compile",
+        "auto_sync_log",
+        "bisheng_options",
+        "debug",
+        "kernel_type",
+        "matmul_cube_only",
+        "opt_level",
+        "print_ir_before_all",
+        "run_passes",
+        "strip_loc",
+        "verify_sync",
+        "capture_exceptions",
+        "ir_multithreading",
+    ]
+)
+_COMPILE_HINT = (
+    "a kernel may use numbers, tuples, if, for, while, asc calls and other @asc.jit functions"
+)
+
+
+class Kernel(Callee, Generic[P, R]):
+    """What `@asc.jit` makes. `kernel[block_dim](...)` launches it; another kernel may call it."""
+
+    def __init__(
+        self, function: Callable[P, R], *, auto_sync: bool = True, private_atomics: bool = False
+    ) -> None:
+        update_wrapper(self, function)
+        self.name = function.__name__
+        self.parameters = inspect.signature(function)
+        self._function = function
+        self._auto_sync = auto_sync
+        self._private_atomics = private_atomics
+        self._units: dict[tuple[ArgTypes, bool], Unit | None] = {}
+        self._entries: dict[ArgTypes, int] = {}
+        self._vetted: set[bool] = set()
+
+    def __getitem__(self, config: int | tuple[int, object]) -> Callable[..., None]:
+        """Return a function that launches this many blocks. A stream after the count is ignored."""
+        from ascend_sim.asc._launcher.launch import launch
+
+        block_dim = config[0] if isinstance(config, tuple) else config
+
+        def launcher(*args: object, **keywords: object) -> None:
+            frame = sys._getframe(1)
+            site = Site(frame.f_code.co_filename, frame.f_lineno)
+            launch(self, block_dim, args, keywords, site=site)
+
+        return launcher
+
+    def __call__(self, *args: P.args, **keywords: P.kwargs) -> R:
+        if attached() is None and not self._is_built_in:
+            raise UsageError(f"launch a kernel with {self.name}[block_dim](...)")
+        self._vet(is_subroutine=True)
+        return self._function(*args, **keywords)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickle as the plain function, so that a worker process compiles it for itself."""
+        options = {"auto_sync": self._auto_sync, "private_atomics": self._private_atomics}
+        if (
+            getattr(sys.modules.get(self.__module__), self.name, None) is self
+            and self.__module__ != "__main__"
+        ):
+            return _imported, (self.__module__, self.name)
+        return partial(Kernel, **options), (self._function,)
+
+    def result_of(self, args: ArgTypes) -> types.Type:
+        return self._unit(args, is_subroutine=True).result
+
+    def bind(self, args: ArgTypes, keywords: Mapping[str, types.Type]) -> ArgTypes:
+        # Otherwise each constant argument would compile the function again.
+        return tuple(map(types.unliteral, super().bind(args, keywords)))
+
+    def emit(self, at: Emitter, args: ArgTypes, values: Values) -> llir.Value:
+        return self._unit(args, is_subroutine=True).call(at, values)
+
+    @property
+    def _site(self) -> Site:
+        code = self._function.__code__
+        return Site(code.co_filename, code.co_firstlineno)
+
+    @cached_property
+    def _is_built_in(self) -> bool:
+        return self._function.__module__.startswith("ascend_sim.")
+
+    def _unit(self, args: ArgTypes, *, is_subroutine: bool) -> Unit:
+        key = args, is_subroutine
+        if key not in self._units:
+            self._units[key] = None
+            guarded = not self._is_built_in
+            rewrite = partial(rewrite_kernel, is_subroutine=is_subroutine, guarded=guarded)
+            try:
+                self._units[key] = lower(self._function, args, None, rewrite, guarded=guarded)
+            except Exception as error:
+                del self._units[key]
+                raise self._explain(error) from None
+        unit = self._units[key]
+        if unit is None:
+            raise compile_error(f"{self.name} calls itself, which a kernel cannot", self._site)
+        return unit
+
+    def _vet(self, *, is_subroutine: bool) -> None:
+        """Refuse, in debug mode too, the changes to handles that compiled code would not see."""
+        if is_subroutine in self._vetted or self._is_built_in:
+            return
+        try:
+            with global_compiler_lock:
+                body = compiler.run_frontend(self._function)
+                assign_mutations(body, is_subroutine=is_subroutine)
+        except errors.TypingError as error:
+            raise self._explain(error) from None
+        except (errors.NumbaError, errors.UnsupportedBytecodeError):
+            pass  # Python can run what Numba cannot read.
+        self._vetted.add(is_subroutine)
+
+    def _explain(self, error: Exception) -> CompileError:
+        if isinstance(error, CompileError):
+            return error
+        loc = getattr(error, "loc", None)
+        site = Site(loc.filename, loc.line) if loc and loc.line else self._site
+        text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+        if REFUSAL_MARK in text:
+            return compile_error(text.split(REFUSAL_MARK)[1], site)
+        return compile_error(f"{self.name} does not compile: {_gist(text)}", site, _COMPILE_HINT)
+
+    def _entry(self, args: ArgTypes) -> int:
+        """Return the address of code that runs one block on arguments packed in words."""
+        if args not in self._entries:
+            with global_compiler_lock:
+                names = [_stable_name(kind) for kind in (self.type, *args)]
+                is_ours = None not in names
+                sources = _KERNEL_SOURCES if is_ours else None
+                if args not in self._entries:
+                    build = partial(self._entry_module, args)
+                    self._entries[args] = objects.load(repr(names), build, sources)
+        return self._entries[args]
+
+    def _entry_module(self, args: ArgTypes) -> llvm.ModuleRef:
+        unit = self._unit(args, is_subroutine=False)
+        context = cpu_target.target_context
+        wrapper = context.create_module("entry")
+        signature = context.call_conv.get_function_type(types.none, (types.int64,))
+        function = llir.Function(wrapper, signature, objects.ENTRY)
+        builder = llir.IRBuilder(function.append_basic_block())
+        words = _words(builder, builder.inttoptr(function.args[-1], WORD.as_pointer()))
+        values = [_unpack(builder, context.data_model_manager[kind], words) for kind in args]
+        context.call_internal(builder, unit.descriptor, unit.signature, values)
+        context.call_conv.return_native_none(builder)
+        module = unit.link()
+        module.link_in(llvm.parse_assembly(str(wrapper)))
+        return module
+
+
+def _imported(module: str, name: str) -> object:
+    return getattr(__import__(module, fromlist=[name]), name)
+
+
+def _gist(text: str) -> str:
+    """Return the sentence of a Numba error that says what is wrong."""
+    lines = [line.strip() for line in text.splitlines()]
+    lines = [line for line in lines if line and not line.startswith("Failed in nopython")]
+    if call := next((line for line in lines if line.startswith(">>>")), None):
+        return "there is no " + re.sub(r"Literal\[(\w+)\]\(.*?\)", r"\1", call.removeprefix(">>> "))
+    return re.sub(r", defined at .*", "", lines[0]) if lines else "unknown error"
+
+
+def _stable_name(kind: types.Type) -> str | None:
+    """Name a type alike in every process; None if it involves code that is not the package's."""
+    if isinstance(kind, CalleeType):
+        return _stable_kernel_name(kind.callee)
+    cls = kind.cls if isinstance(kind, ValueType) else getattr(kind, "instance_class", None)
+    items = [_stable_name(item) for item in kind] if isinstance(kind, types.BaseTuple) else []
+    if None in items or (cls is not None and not cls.__module__.startswith("ascend_sim.")):
+        return None
+    return f"{cls.__module__}.{kind}{items}" if cls else f"{items or kind}"
+
+
+def _stable_kernel_name(callee: object) -> str | None:
+    if not (isinstance(callee, Kernel) and callee._is_built_in):
+        return None
+    cells = [cell.cell_contents for cell in callee._function.__closure__ or ()]
+    captured = [
+        _stable_kernel_name(cell) if isinstance(cell, Callee) else repr(cell) for cell in cells
+    ]
+    function = callee._function
+    return None if None in captured else f"{function.__module__}.{function.__qualname__}{captured}"
+
+
+def _words(builder: llir.IRBuilder, first: llir.Value) -> Iterator[llir.Value]:
+    for index in range(sys.maxsize):
+        yield builder.load(builder.gep(first, [WORD(index)]))
+
+
+def _unpack(
+    builder: llir.IRBuilder, model: models.DataModel, words: Iterator[llir.Value]
+) -> llir.Value:
+    """Build a value from the next words; each of its scalars takes one."""
+
+    def build(kind: llir.Type) -> llir.Value:
+        if isinstance(kind, llir.Aggregate):
+            value = kind(None)
+            for index, element in enumerate(kind.elements):
+                value = builder.insert_value(value, build(element), index)
+            return value
+        word = next(words)
+        if isinstance(kind, llir.PointerType):
+            return kind(None)
+        return (
+            builder.trunc(word, kind)
+            if isinstance(kind, llir.IntType)
+            else builder.bitcast(word, kind)
+        )
+
+    return build(model.get_value_type())
+
+
+@overload
+def jit(function: Callable[P, R], /) -> Kernel[P, R]: ...
+@overload
+def jit(
+    *, auto_sync: bool = True, private_atomics: bool = False, **options: object
+) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def jit(
+    function: Callable[P, R] | None = None,
+    /,
+    *,
+    auto_sync: bool = True,
+    private_atomics: bool = False,
+    **options: object,
+) -> Any:
+    """Make a function a kernel, or a subroutine of kernels.
+
+    `auto_sync=False` turns off the ordering that the vendor's compiler adds between vector
+    instructions and around scalar accesses. `private_atomics=True` promises that no two cores
+    add to the same bytes, which is checked, and lets their blocks run side by side. pyasc's
+    options for its own compiler are accepted and ignored.
+    """
+    if unknown := [
+        name for name, value in options.items() if value and name not in _IGNORED_OPTIONS
+    ]:
+        raise UsageError(f"asc.jit does not support the option {unknown[0]}")
+    make = partial(Kernel, auto_sync=bool(auto_sync), private_atomics=private_atomics)
+    return make if function is None else make(function)

@@ -1,0 +1,251 @@
+"""Turns what the cores recorded into findings that a person can act on."""
+
+import string
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ascend_sim._base.dtypes import DTYPES
+from ascend_sim._base.findings import Finding, Site
+from ascend_sim._base.operations import Op, RoundMode
+from ascend_sim._base.soc import Soc
+from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._engine import races, tags
+from ascend_sim._engine.allocator import UB_OVERFLOW
+from ascend_sim._engine.faults import Fault
+from ascend_sim._engine.native.carriers import text_at
+from ascend_sim._engine.scheduler import Outcome, Stuck, rows_of
+from ascend_sim._engine.state import (
+    FIRST_TENSOR,
+    PIPES,
+    REGISTERS,
+    Access,
+    AccessKind,
+    BufferState,
+    Declaration,
+    PipeIndex,
+    Report,
+)
+from ascend_sim._engine.taint import REACHES_OUTPUT
+from ascend_sim._launch import UbBuffer
+from ascend_sim.asc._forms import site_at
+from ascend_sim.asc._launcher.memory import REGION_SHIFT, GlobalMemory
+from ascend_sim.asc._launcher.names import buffer_name
+
+_VERBS = {AccessKind.READ: "reads", AccessKind.WRITE: "writes", AccessKind.ATOMIC: "adds to"}
+
+
+def _members(names: Iterable[object], bits: int) -> str:
+    return ", ".join(str(name) for index, name in enumerate(names) if bits >> index & 1)
+
+
+_SPELLINGS: dict[str, Callable[[int], str]] = {
+    "text": text_at,
+    "dtype": lambda tag: tags.dtype_of(tag).name,
+    "dtypes": lambda bits: _members(DTYPES, bits),
+    "mode": lambda mode: RoundMode(mode).name,
+    "modes": lambda bits: _members([mode.name for mode in RoundMode], bits),
+    "pipe": lambda pipe: PipeIndex(pipe).name,
+    "event": lambda event: f"{PipeIndex(event // PIPES).name}_{PipeIndex(event % PIPES).name}",
+    "state": lambda state: BufferState(state).name.lower(),
+    "access": lambda kind: _VERBS[AccessKind(kind)],
+}
+
+
+class _Formatter(string.Formatter):
+    def __init__(self, memory: GlobalMemory) -> None:
+        self._spellings = _SPELLINGS | {
+            "tensor": lambda owner: memory.tensors[owner - FIRST_TENSOR].name
+        }
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        spell = self._spellings.get(format_spec)
+        return spell(value) if spell else format(value, format_spec)
+
+
+def _describe_range(start: int, end: int, bits: int) -> str:
+    text = f"bytes {start}..{end - 1}"
+    if bits >= 8 and start >= 0:
+        text += f" (elements {start * 8 // bits}..{(end - 1) * 8 // bits})"
+    return text
+
+
+@lru_cache(maxsize=4096)
+def _name_at(site: int) -> str:
+    return buffer_name(site_at(site))
+
+
+def ub_buffers(declarations: Array, block: int) -> tuple[UbBuffer, ...]:
+    rows = [row for row in declarations.tolist() if row[-1] == block]
+    buffers = (
+        UbBuffer(_name_at(site), start, size, copies) for site, start, size, copies, _ in rows
+    )
+    return tuple(dict.fromkeys(buffers))
+
+
+def _sites(*addresses: int) -> tuple[Site, ...]:
+    return tuple(site for address in addresses if (site := site_at(address)))
+
+
+class Diagnosis:
+    """Reads the outcome of one launch."""
+
+    def __init__(self, soc: Soc, memory: GlobalMemory, outcome: Outcome, last_block: int) -> None:
+        self._soc = soc
+        self._memory = memory
+        self._outcome = outcome
+        self._last_block = last_block
+
+    def ub(self) -> tuple[UbBuffer, ...]:
+        """Return block 0's buffers."""
+        lists = (rows_of(core.declarations, Declaration) for core in self._outcome.cores)
+        return next(filter(None, (ub_buffers(rows, 0) for rows in lists)), ())
+
+    def findings(self, block_dim: int, *, check: bool) -> list[Finding]:
+        outcome = self._outcome
+        is_complete = self._last_block == block_dim - 1
+        if check and is_complete:
+            self._search_races()
+        reports = [
+            row
+            for core in outcome.cores
+            if core.reports.count
+            for row in rows_of(core.reports, Report)
+        ]
+        # How far the blocks after a runaway got depends on the host's threads.
+        reports = [
+            row for row in reports if row["block"] <= self._last_block and self._matters(row)
+        ]
+        found = self._distinct(sorted(reports, key=lambda row: int(row["block"])))
+        if outcome.raised:
+            found.append(self._exception(min(outcome.raised)))
+        if outcome.stuck:
+            found.append(_deadlock(outcome.stuck, block_dim))
+        if check and is_complete and not (outcome.stopped or outcome.raised):
+            found += self._unwritten_outputs()
+        return sorted(found, key=lambda f: (f.severity, f.sites[::-1], f.kind, f.message))
+
+    def _distinct(self, reports: list[Any]) -> list[Finding]:
+        """Make one finding of the same fault on many cores."""
+        groups: dict[object, list[Any]] = {}
+        for row in reports:
+            sites = text_at(int(row["site"])), text_at(int(row["earlier_site"]))
+            name = self._buffer_name(int(row["owner"]), int(row["buffer_site"]))
+            groups.setdefault((int(row["fault"]), sites, name), []).append(row)
+        return [
+            self._finding(rows[0], sum(int(row["count"]) for row in rows))
+            for rows in groups.values()
+        ]
+
+    def _search_races(self) -> None:
+        cores = self._outcome.cores
+        parts = [rows_of(core.published, Access) for core in cores if core.published.count]
+        if not parts:
+            return
+        entries = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        regions = entries["start"] >> REGION_SHIFT
+        is_written = np.bincount(regions, entries["kind"] != AccessKind.READ) > 0
+        entries = entries[is_written[regions]]
+        entries = entries[np.lexsort((entries["block"], entries["start"], entries["epoch"]))]
+        scratch = np.zeros(races.KINDS * (len(entries) + 1), np.int64)
+        cores[0].block.first_report = cores[0].reports.count
+        races.find_races(cores[0], address_of(entries), len(entries), address_of(scratch))
+
+    def _matters(self, row: Any) -> bool:
+        """Drop junk that reached a fresh tensor which the kernel used as a workspace."""
+        return row["fault"] != REACHES_OUTPUT or not self._is_workspace(int(row["values"][0]))
+
+    def _is_workspace(self, owner: int) -> bool:
+        tensor = self._memory.tensors[owner - FIRST_TENSOR]
+        was_read_back = any(core.buffers[owner].was_read_back for core in self._outcome.cores)
+        return tensor.is_workspace or (tensor.began_unwritten and was_read_back)
+
+    def _buffer_name(self, owner: int, site: int) -> str | None:
+        if tensor := self._memory.tensor(owner):
+            return tensor.name
+        return "the SIMT registers" if owner == REGISTERS else _name_at(site) if owner else None
+
+    def _finding(self, row: Any, count: int) -> Finding:
+        fault = Fault.by_id[int(row["fault"])]
+        block, start, end = int(row["block"]), int(row["start"]), int(row["end"])
+        name = self._buffer_name(int(row["owner"]), int(row["buffer_site"]))
+        words = {
+            "buffer": name or "no buffer",
+            "size": int(row["buffer_bytes"]),
+            "range": _describe_range(start, end, tags.bits_of(int(row["dtype"]))),
+            "op": Op(row["op"]).name.lower(),
+            "soc": self._soc.name,
+            "layout": self._layout(block) if fault == UB_OVERFLOW else "",
+        }
+        formatter = _Formatter(self._memory)
+        values = row["values"].tolist()
+        sites = _sites(int(row["earlier_site"]), int(row["site"]))
+        return Finding(
+            kind=fault.kind,
+            severity=fault.severity,
+            message=formatter.vformat(fault.message, values, words),
+            core=block,
+            buffer=name,
+            byte_range=(start, end) if start < end else None,
+            sites=tuple(dict.fromkeys(sites)) if fault.kind == "uninitialized-read" else sites,
+            hint=formatter.vformat(fault.hint, values, words),
+            count=count,
+        )
+
+    def _layout(self, block: int) -> str:
+        buffers = ub_buffers(self._outcome.stopped[block], block)
+        return "".join(f"\n  {buffer}" for buffer in buffers)
+
+    def _exception(self, block: int) -> Finding:
+        error, last_site = self._outcome.raised[block]
+        sites = (Site(error.file, error.line),) if error.file else _sites(last_site)
+        place = "" if error.file else ", at or after this line"
+        message = f"the kernel raised {error}{place}"
+        return Finding(
+            kind="bad-parameter",
+            message=message,
+            core=block,
+            sites=sites,
+            count=len(self._outcome.raised),
+        )
+
+    def _unwritten_outputs(self) -> Iterator[Finding]:
+        for owner, tensor in enumerate(self._memory.tensors, FIRST_TENSOR):
+            if tensor.shadow is None or tensor.is_workspace:
+                continue
+            stores = {core.buffers[owner].store_site for core in self._outcome.cores} - {0}
+            gap = tensor.unwritten_bytes() if stores or tensor.is_fresh else None
+            if gap is None or self._is_workspace(owner):
+                continue
+            start, end, missing = gap
+            bits = tensor.spec.dtype.bits
+            yield Finding(
+                kind="unwritten-output",
+                severity="warning",
+                message=f"{-(-missing * 8 // bits):,} of the {tensor.spec.size:,} elements of "
+                f"{tensor.name} are left unwritten, first {_describe_range(start, end, bits)}",
+                buffer=tensor.name,
+                byte_range=(start, end),
+                sites=tuple(sorted(_sites(*stores)))[:1],
+                hint="check the last tile and the last core",
+            )
+
+
+def _deadlock(stuck: Stuck, block_dim: int) -> Finding:
+    finished = sorted(set(range(block_dim)) - set(stuck.waiting))
+    return Finding(
+        kind="deadlock",
+        message=f"sync_all never ends: {_cores(stuck.waiting)} waiting, and {_cores(finished)} finished",
+        core=stuck.waiting[0],
+        sites=_sites(stuck.site),
+        hint="every block must reach every barrier, even one that has no work",
+    )
+
+
+def _cores(blocks: list[int]) -> str:
+    if len(blocks) == 1:
+        return f"core {blocks[0]} is"
+    is_range = blocks[-1] - blocks[0] == len(blocks) - 1
+    return f"cores {f'{blocks[0]}..{blocks[-1]}' if is_range else ', '.join(map(str, blocks))} are"

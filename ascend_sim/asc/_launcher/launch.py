@@ -1,0 +1,167 @@
+"""One launch, from the call to its record."""
+
+import copy
+import ctypes
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ascend_sim._base.errors import CompileError, KernelError, UsageError
+from ascend_sim._base.findings import Finding, Site
+from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._device import Device, current_device
+from ascend_sim._engine import blocks
+from ascend_sim._engine.chip import chip_of
+from ascend_sim._engine.scheduler import Scheduler, numpy_layout
+from ascend_sim._engine.state import BlockResult, Core, Shared, TraceEvent, attached
+from ascend_sim._engine.timeline import STRETCHES
+from ascend_sim._launch import Launch
+from ascend_sim._timing.model import estimate
+from ascend_sim._timing.trace import Recording
+from ascend_sim.asc._forms import site_at
+from ascend_sim.asc._jit import Kernel
+from ascend_sim.asc._launcher.arguments import Arguments
+from ascend_sim.asc._launcher.diagnosis import Diagnosis
+from ascend_sim.asc._launcher.measurements import traffic_of
+from ascend_sim.tiling import Plan
+
+MAX_BLOCKS = 65535
+
+
+def launch(
+    kernel: Kernel[..., Any],
+    block_dim: object,
+    args: Sequence[object],
+    keywords: Mapping[str, object],
+    *,
+    device: Device | None = None,
+    site: Site | None = None,
+    plan: Plan | None = None,
+    is_extrapolated: bool = False,
+) -> Launch:
+    """Run a kernel on a device, by default the current one. Raise `KernelError` if any finding is an error."""
+    device = device or current_device()
+    if attached() is not None:
+        raise UsageError(f"{site}: a kernel cannot launch another")
+    try:
+        count = operator.index(block_dim)  # type: ignore[arg-type]
+        bound = kernel.parameters.bind(*args, **keywords)
+    except TypeError as error:
+        raise UsageError(f"{site}: {kernel.name}[{block_dim!r}](...): {error}") from None
+    bound.apply_defaults()
+    arguments = Arguments(bound.arguments)
+    record = Launch(
+        name=plan.op if plan else kernel.name,
+        soc=device.soc,
+        block_dim=count,
+        plan=plan,
+        tensors={tensor.name: tensor.spec for tensor in arguments.memory.tensors},
+    )
+    findings = [] if kernel._is_built_in or not device.check else arguments.findings
+    if not 1 <= count <= MAX_BLOCKS:
+        message = f"the block count is {count}; a launch takes 1 to {MAX_BLOCKS} blocks"
+        hint = "skip the launch when there is no work" if count < 1 else "loop within each block"
+        findings.append(Finding(kind="bad-parameter", message=message, hint=hint))
+    record.findings = tuple(_at(site, finding) for finding in findings)
+    try:
+        if not record.errors:
+            _run(kernel, arguments, device, record, is_extrapolated=is_extrapolated)
+    except CompileError as error:
+        record.findings += error.findings
+        raise
+    finally:
+        device._record(record)
+    if record.errors:
+        raise KernelError(record.findings)
+    return record
+
+
+def _at(site: Site | None, finding: Finding) -> Finding:
+    return Finding(**{**vars(finding), "sites": (site,)}) if site else finding
+
+
+def _run(
+    kernel: Kernel[..., Any],
+    arguments: Arguments,
+    device: Device,
+    record: Launch,
+    *,
+    is_extrapolated: bool,
+) -> None:
+    memory = arguments.memory
+    block_dim = record.block_dim
+    shared = _configure(kernel, arguments, device, block_dim)
+    packed = ctypes.create_string_buffer(arguments.packed())
+    shared.settings.arguments = ctypes.addressof(packed)
+    shared.tensors = memory.buffers(check=device.check)
+    results = np.zeros(block_dim, numpy_layout(BlockResult))
+    shared.results = _pointer(results, BlockResult)
+    events = np.empty((block_dim, shared.settings.trace_events), numpy_layout(TraceEvent))
+    shared.trace = _pointer(events, TraceEvent)
+    if device.debug:
+        kernel._vet(is_subroutine=False)
+        threads, run_blocks = 1, partial(_interpret_blocks, kernel, arguments.values)
+    else:
+        shared.settings.kernel = kernel._entry(arguments.types)
+        threads, run_blocks = device.threads or _usable_cpus(), blocks.run_blocks
+    with Scheduler(chip_of(device.soc), shared, threads, run_blocks) as scheduler:
+        outcome = scheduler.run(on_this_thread=device.debug)
+        diagnosis = Diagnosis(device.soc, memory, outcome, shared.last_block)
+        record.findings += tuple(diagnosis.findings(block_dim, check=device.check))
+        record.ub = diagnosis.ub()
+        record.data_dependent = any(core.is_data_dependent for core in outcome.cores)
+        if device.timing and not (outcome.stopped or outcome.raised):
+            record.timing = estimate(
+                device.soc,
+                results,
+                traffic_of(memory, outcome),
+                Recording(events, results["events"], STRETCHES, site_at),
+                is_warm=device.l2 == "warm",
+                is_extrapolated=is_extrapolated,
+            )
+
+
+def _configure(
+    kernel: Kernel[..., Any], arguments: Arguments, device: Device, block_dim: int
+) -> Shared:
+    memory, soc = arguments.memory, device.soc
+    shared = Shared(last_block=block_dim - 1)
+    settings = shared.settings
+    settings.block_dim = block_dim
+    settings.check = device.check
+    settings.shape_only = memory.is_shape_only
+    settings.has_values = memory.has_values
+    settings.auto_sync = kernel._auto_sync
+    settings.private_atomics = kernel._private_atomics
+    settings.narrow_integers = arguments.are_narrow
+    settings.budget = device.max_instructions
+    settings.tensor_count = len(memory.tensors)
+    if device.timing:
+        footprint = sum(tensor.spec.nbytes for tensor in memory.tensors if not tensor.is_workspace)
+        is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
+        settings.timing = True
+        settings.trace_events = device.trace_events // block_dim
+        settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns
+        settings.l2_share_bytes = soc.l2_bytes // min(block_dim, soc.cores)
+    return shared
+
+
+def _pointer(array: Array, row: Any) -> Any:
+    return ctypes.cast(address_of(array), ctypes.POINTER(row))
+
+
+def _usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _interpret_blocks(kernel: Kernel[..., Any], values: Sequence[object], core: Core) -> None:
+    while blocks.start_block(core):
+        # Each block gets its own structs, as it does when compiled.
+        kernel._function(
+            *(value if isinstance(value, Kernel) else copy.copy(value) for value in values)
+        )
+        blocks.end_block(core)
