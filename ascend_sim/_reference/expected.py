@@ -1,0 +1,58 @@
+"""A reference's answer, and how far a correct kernel may be from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, DType, as_dtype
+from ascend_sim._base.tensors import Array
+
+_PRECISION = {FLOAT16: (10, -14), BFLOAT16: (7, -126), FLOAT32: (23, -126), FLOAT64: (52, -1022)}
+"""The bits after the point, and the least normal exponent."""
+
+
+def epsilon(dtype: DType) -> float:
+    return 2.0 ** -_PRECISION[dtype][0]
+
+
+def spacing(values: Array, dtype: DType) -> Array:
+    """Return the distance between neighbouring values of `dtype` at each magnitude."""
+    bits, least_exponent = _PRECISION[dtype]
+    exponents = np.where(values == 0, least_exponent, np.frexp(np.abs(values))[1] - 1)
+    steps: Array = np.ldexp(1.0, np.maximum(exponents, least_exponent) - bits)
+    return steps
+
+
+def widened(values: Array) -> Array:
+    return np.asarray(values).astype(np.complex128 if np.iscomplexobj(values) else np.float64)
+
+
+@dataclass(frozen=True)
+class Expected:
+    """One output of a reference."""
+
+    exact: Array
+    """Not yet rounded to the output's type. An integer result is exact in its own type."""
+    slack: Array | float = 0.0
+    """The error allowed before the output is rounded. For a sum of n terms that the chip adds in
+    a type of precision eps, it is n * eps * sum(abs(terms))."""
+
+    def rounded(self, dtype: DType) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.asarray(self.exact).astype(dtype.numpy)
+
+    def misses(self, actual: Array) -> Array:
+        """Return where `actual` is further off than the slack plus one rounding."""
+        dtype = as_dtype(actual.dtype)
+        nearest = self.rounded(dtype)
+        if dtype.category not in ("float", "complex"):
+            return np.asarray(actual != nearest)
+        part = dtype if dtype.category == "float" else as_dtype(actual.real.dtype)
+        got, nearest = widened(actual), widened(nearest)
+        with np.errstate(invalid="ignore", over="ignore"):
+            reach = np.abs(self.exact) + self.slack
+            rounding = (
+                spacing(reach, part) * (0.5 if part is dtype else 1.0) if part in _PRECISION else 0
+            )
+            is_near = np.isfinite(self.exact) & (np.abs(got - self.exact) <= self.slack + rounding)
+        return np.asarray(~((got == nearest) | (np.isnan(got) & np.isnan(nearest)) | is_near))

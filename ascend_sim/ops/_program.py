@@ -1,0 +1,207 @@
+"""An operator call in two phases: checking and planning it, and then running its launches."""
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ascend_sim import tiling
+from ascend_sim._base.dtypes import UINT8, DType, listed
+from ascend_sim._base.errors import AclnnError, Status, TilingError
+from ascend_sim._base.spec import Shape, Spec
+from ascend_sim._base.tensors import Array, Tensor, Unwritten, array_of
+from ascend_sim._device import Device
+from ascend_sim._launch import Launch
+from ascend_sim.tiling import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A tensor while a call is planned: one of the caller's, or one that a step will make."""
+
+    name: str
+    spec: Spec
+    given: Tensor = None
+
+    @property
+    def shape(self) -> Shape:
+        return self.spec.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
+
+    @property
+    def ndim(self) -> int:
+        return self.spec.ndim
+
+    @property
+    def size(self) -> int:
+        return self.spec.size
+
+
+@dataclass(frozen=True)
+class Step:
+    """One launch. It has a plan if it runs on the vector cores, and `compute` on the AI CPU."""
+
+    name: str
+    inputs: Sequence[Value | None]
+    outputs: Sequence[Value]
+    plan: Plan | None = None
+    compute: Callable[..., None] | None = None
+
+
+class Program:
+    """What an operator's definition builds. Building it reads and writes no output."""
+
+    def __init__(self, name: str, device: Device, given_outputs: Mapping[str, Value]) -> None:
+        self.name = name
+        self.device = device
+        self.soc = device.soc
+        self.steps: list[Step] = []
+        self.zeroed_outputs: list[Value] = []
+        self._given_outputs = given_outputs
+
+    def refusal(self, reason: str, status: Status = Status.ERR_PARAM_INVALID) -> AclnnError:
+        return AclnnError(f"{self.name}: {reason}", status)
+
+    def require_dtype(self, value: Value, allowed: tuple[DType, ...]) -> None:
+        if value.dtype not in allowed:
+            reason = f"{value.name} is {value.dtype}; {self.soc.name} takes {listed(allowed)}"
+            raise self.refusal(reason)
+
+    def output(self, name: str, spec: Spec) -> Value:
+        """Return the output of this name: the caller's, if it fits `spec`, or else a new one."""
+        given = self._given_outputs.get(name)
+        if given is None:
+            return Value(name, spec)
+        if given.spec != spec:
+            raise self.refusal(f"{name} must be {spec}, not {given.spec}")
+        return given
+
+    def zeroed(self, output: Value) -> Value:
+        """Let an output that no element contributes to hold zeros, with no launch."""
+        self.zeroed_outputs.append(output)
+        return output
+
+    def plan(
+        self,
+        op: str,
+        inputs: Sequence[Spec | None],
+        outputs: Sequence[Spec],
+        attrs: Mapping[str, Any],
+        *,
+        is_main: bool = True,
+    ) -> Plan:
+        """Tile a launch. The device's own tiling applies to an operator's main launch only."""
+        custom = self.device.tiling if is_main else None
+        knobs = custom if isinstance(custom, Mapping) else None
+        plan = tiling.plan(op, inputs, outputs, attrs, self.soc, knobs=knobs)
+        if not callable(custom):
+            return plan
+        chosen = custom(plan, self.soc)
+        if not isinstance(chosen, Plan) or chosen.op != plan.op:
+            raise TilingError(f"the tiling function must return a Plan for {op}, not {chosen!r}")
+        return plan if chosen == plan else replace(chosen, origin="custom")
+
+    def launch(self, plan: Plan, inputs: Sequence[Value | None], outputs: Sequence[Value]) -> None:
+        """Add a launch. Its kernel takes the inputs, the outputs, a workspace and the tiling."""
+        self.steps.append(Step(plan.op, inputs, outputs, plan=plan))
+
+    def on_aicpu(
+        self,
+        name: str,
+        compute: Callable[..., None],
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
+    ) -> None:
+        """Add work that the vendor sends to the AI CPU: `compute(*inputs, *outputs)` on arrays."""
+        self.steps.append(Step(name, inputs, outputs, compute=compute))
+
+
+class Execution:
+    """Runs a program's steps, on arrays or shape-only."""
+
+    def __init__(self, program: Program, inputs: Sequence[Value], *, shape_only: bool) -> None:
+        self._program = program
+        self._shape_only = shape_only
+        self._callers_arrays = [
+            array_of(value.given) for value in inputs if not isinstance(value.given, Spec)
+        ]
+        self._made: dict[Value, Array | Spec] = {}
+
+    def run(self, results: Sequence[Value]) -> list[Array | Spec]:
+        for value in self._program.zeroed_outputs:
+            if not isinstance(place := self._place_for(value), Spec):
+                place[...] = 0
+        for step in self._program.steps:
+            inputs = [None if value is None else self._read(value) for value in step.inputs]
+            outputs = [self._place_for(value) for value in step.outputs]
+            if step.plan is None:
+                self._run_on_aicpu(step, inputs, outputs)
+            else:
+                self._run_kernel(step.plan, inputs, outputs)
+        return [self._deliver(value) for value in results]
+
+    def _read(self, value: Value) -> Array | Spec:
+        source = self._made.get(value, value.given)
+        if isinstance(source, Spec):
+            return value.spec
+        # A read-only view tells the sanitizer that it need not record the reads.
+        view = np.asarray(array_of(source), order="C").view()
+        view.flags.writeable = False
+        return view
+
+    def _place_for(self, value: Value) -> Array | Spec:
+        if value not in self._made:
+            self._made[value] = value.spec if self._shape_only else self._allocate(value)
+        return self._made[value]
+
+    def _allocate(self, value: Value) -> Array:
+        if value.given is not None:
+            array = array_of(value.given)
+            is_apart = not any(np.may_share_memory(array, other) for other in self._callers_arrays)
+            if array.flags.c_contiguous and is_apart:
+                return array
+        return np.empty(value.shape, value.dtype.numpy)
+
+    def _deliver(self, value: Value) -> Array | Spec:
+        result = self._place_for(value)
+        if value.given is not None and not isinstance(result, Spec):
+            array = array_of(value.given)
+            if not np.may_share_memory(array, result):
+                array[...] = result
+        return result
+
+    def _run_kernel(
+        self, plan: Plan, inputs: Sequence[Array | Spec | None], outputs: Sequence[Array | Spec]
+    ) -> None:
+        # Imported here, so that planning a call does not wait for Numba.
+        from ascend_sim.asc._launcher.launch import launch
+
+        dispatch = importlib.import_module(f"ascend_sim.kernels.{plan.op}").dispatch(plan)
+        size = max(plan.workspace_bytes - self._program.soc.sys_workspace_bytes, 0)
+        workspace = Spec(size, UINT8) if self._shape_only else np.empty(size, np.uint8)
+        tensors = [*inputs, *map(Unwritten, outputs), Unwritten(workspace, is_workspace=True)]
+        launch(
+            dispatch.kernel,
+            plan.block_dim,
+            (*tensors, *dispatch.arguments),
+            {},
+            device=self._program.device,
+            plan=plan,
+            is_extrapolated=dispatch.is_extrapolated,
+        )
+
+    def _run_on_aicpu(
+        self, step: Step, inputs: Sequence[Array | Spec | None], outputs: Sequence[Array | Spec]
+    ) -> None:
+        if step.compute is not None and not self._shape_only:
+            step.compute(*inputs, *outputs)
+        tensors = {value.name: value.spec for value in (*step.inputs, *step.outputs) if value}
+        record = Launch(
+            name=step.name, soc=self._program.soc, unit="aicpu", block_dim=1, tensors=tensors
+        )
+        self._program.device._record(record)
