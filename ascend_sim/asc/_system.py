@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Generic, TypeVar
 
+from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._engine import tags
 from ascend_sim._engine.faults import Fault, report
@@ -45,6 +46,12 @@ def get_block_idx() -> int:
 def get_block_num() -> int:
     """Return the number of blocks in the launch."""
     return current_core().settings.block_dim
+
+
+@instruction
+def has_data_copy_pad() -> bool:
+    """Say whether this chip has `data_copy_pad`, as a C++ kernel would with `#if`."""
+    return current_core().chip[0].capabilities[Op.DATA_COPY_PAD].dtypes != 0
 
 
 @pure
