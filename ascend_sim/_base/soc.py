@@ -145,7 +145,9 @@ def _make(name: str, family_name: str, cores: int, mhz: int, l2_mib: int, hbm: f
 
 
 SOCS = tuple(
-    _make(name, family, *figures) for family, names, *figures in _BINS for name in names.split()
+    _make(name, family, cores, mhz, l2_mib, hbm)
+    for family, names, cores, mhz, l2_mib, hbm in _BINS
+    for name in names.split()
 )
 FAMILY_SOCS = {
     "950": "Ascend950PR_9589",

@@ -11,6 +11,7 @@ from ascend_sim._engine.faults import Fault, report
 from ascend_sim._engine.flags import drain, report_flags_left, resume_after_barrier
 from ascend_sim._engine.logs import close_logs
 from ascend_sim._engine.native.callees import primitive
+from ascend_sim._engine.native.layouts import offset_of
 from ascend_sim._engine.native.memory import address_of, atomic_add, fill_bytes
 from ascend_sim._engine.native.routines import Halt, call_address, call_host, inline, routine
 from ascend_sim._engine.native.units import Emitter
@@ -35,7 +36,7 @@ REGISTER_ALIGNMENT = 512
 RELEASED, ABANDONED = 1, 2
 
 _BLOCK_BYTES = ctypes.sizeof(Block)
-_NEXT_BLOCK_OFFSET = Shared.next_block.offset
+_NEXT_BLOCK_OFFSET = offset_of(Shared, "next_block")
 
 _ATOMIC_LEFT = Fault(
     "state-left",

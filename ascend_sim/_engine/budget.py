@@ -1,12 +1,13 @@
 """Stops a kernel that runs for too long, or that the user has interrupted."""
 
 from ascend_sim._engine.faults import Fault, report
+from ascend_sim._engine.native.layouts import offset_of
 from ascend_sim._engine.native.memory import address_of, atomic_min, least
 from ascend_sim._engine.native.routines import Halt, inline, routine
 from ascend_sim._engine.state import Core, Shared
 
 _POLL_INTERVAL = 1024
-_LAST_BLOCK_OFFSET = Shared.last_block.offset
+_LAST_BLOCK_OFFSET = offset_of(Shared, "last_block")
 
 _RUNAWAY = Fault(
     "runaway",

@@ -1,9 +1,12 @@
 """The vector loops. Each is generated from its formula when a kernel first needs it."""
 
+import ctypes
+
 import llvmlite.binding as llvm
 import numpy as np
 from llvmlite import ir as llir
 from numba.core import cgutils
+from numba.core.compiler_lock import global_compiler_lock
 
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.operations import Op
@@ -13,7 +16,7 @@ from ascend_sim._engine.formulas import FORMULAS, Formula
 from ascend_sim._engine.lanes import DOUBLE
 from ascend_sim._engine.native import objects
 from ascend_sim._engine.native.callees import primitive
-from ascend_sim._engine.native.layouts import ADDRESS, WORD
+from ascend_sim._engine.native.layouts import ADDRESS, WORD, offset_of
 from ascend_sim._engine.native.routines import (
     ENGINE_SOURCES,
     bound_on_demand,
@@ -41,13 +44,17 @@ def _generate(formula: Formula, variant: Variant) -> llvm.ModuleRef:
         place = builder.gep(function.args[0], [WORD(offset)])
         return builder.load(builder.bitcast(place, kind.as_pointer()))
 
-    starts = range(Job.operands.offset, Job.operands.offset + Job.operands.size, _OPERAND_BYTES)
-    hosts = [field(start + Operand.host.offset, ADDRESS) for start in starts]
-    pitches = [field(start + Operand.pitch.offset) for start in starts]
-    count = field(Job.count.offset)
-    scalars = field(Job.whole.offset), field(Job.real.offset, DOUBLE), field(Job.skew.offset)
+    starts = [offset_of(Job, "operands") + slot * ctypes.sizeof(Operand) for slot in range(4)]
+    hosts = [field(start + offset_of(Operand, "host"), ADDRESS) for start in starts]
+    pitches = [field(start + offset_of(Operand, "pitch")) for start in starts]
+    count = field(offset_of(Job, "count"))
+    scalars = (
+        field(offset_of(Job, "whole")),
+        field(offset_of(Job, "real"), DOUBLE),
+        field(offset_of(Job, "skew")),
+    )
     in_full_steps = builder.and_(count, WORD(-LANES))
-    with cgutils.for_range(builder, field(Job.rows.offset)) as rows:
+    with cgutils.for_range(builder, field(offset_of(Job, "rows"))) as rows:
         offsets = [builder.mul(rows.index, pitch) for pitch in pitches]
         addresses = [builder.gep(host, [at]) for host, at in zip(hosts, offsets, strict=True)]
         row = Row(addresses, count, *scalars)
@@ -61,14 +68,11 @@ def _generate(formula: Formula, variant: Variant) -> llvm.ModuleRef:
     return llvm.parse_assembly(str(module))
 
 
-_OPERAND_BYTES = Job.operands.size // 4
-
-
 def _bind(slot: int) -> int:
     key = np.unravel_index((slot - address_of(_addresses)) // 8, _addresses.shape)
     op, flags, target, source = map(int, key)
     variant = Variant(flags, DTYPES[target], DTYPES[source])
-    with objects.global_compiler_lock:
+    with global_compiler_lock:
         if not _addresses[key]:
             name = f"{Op(op).name} {variant}"
             formula = FORMULAS[Op(op)]

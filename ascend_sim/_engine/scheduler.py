@@ -51,7 +51,7 @@ class _Workbench:
         self._memory = np.zeros(sum(sizes) + 64, np.uint8)
         skip = -address_of(self._memory) % 64
         offsets = np.cumsum([skip, *sizes[:-1]]).tolist()
-        self.core = core = Core.from_buffer(self._memory, offsets[0])
+        self.core = core = Core.from_buffer(self._memory.data, offsets[0])
         core.ub, core.ub_shadow, core.junk_lanes, core.scratch = (
             address_of(self._memory) + offset for offset in offsets[1:]
         )

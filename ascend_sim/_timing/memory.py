@@ -61,11 +61,9 @@ def demand_of(soc: Soc, tensors: Sequence[TensorTraffic], *, is_warm: bool) -> M
     # A relaunch streams through the same bytes in the same order, so it hits on all or none.
     read = sum(tensor.missed(float(is_warm and fits)) for tensor in tensors)
     written = sum(min(tensor.stored, tensor.size) for tensor in tensors)
-    if fits:
-        written_back = 0.0
-    else:
-        # What a cold launch leaves dirty, a warm one has to evict from the launch before.
-        written_back = written if is_warm else written * (1 - soc.l2_bytes / footprint)
+    # What a cold launch leaves dirty, a warm one has to evict from the launch before.
+    left_dirty = 0.0 if is_warm or fits else soc.l2_bytes / footprint
+    written_back = 0.0 if fits else written * (1 - left_dirty)
     moved = sum(tensor.fetched + tensor.stored for tensor in tensors)
     return MemoryDemand(
         hbm_bytes=read + written_back,

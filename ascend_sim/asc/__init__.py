@@ -77,7 +77,15 @@ from ascend_sim.asc._enums import (
     SelMode,
     TPosition,
 )
+from ascend_sim.asc._gathers import (
+    gather,
+    gather_mask,
+    gatherb,
+    get_gather_mask_remain_count,
+    scatter,
+)
 from ascend_sim.asc._jit import Kernel, jit
+from ascend_sim.asc._layouts import brcb, copy, trans_data_to_5hd, transpose
 from ascend_sim.asc._params import (
     BinaryRepeatParams,
     BrcbRepeatParams,
@@ -92,6 +100,18 @@ from ascend_sim.asc._params import (
     UnaryRepeatParams,
 )
 from ascend_sim.asc._pipe import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascend_sim.asc._reductions import (
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+    reduce_max,
+    reduce_min,
+    reduce_sum,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
 from ascend_sim.asc._select import compare, compare_scalar, select
 from ascend_sim.asc._structs import Field, Struct, StructField
 from ascend_sim.asc._sync import (
@@ -174,10 +194,15 @@ __all__ = [
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
+    "block_reduce_max",
+    "block_reduce_min",
+    "block_reduce_sum",
+    "brcb",
     "cast",
     "ceildiv",
     "compare",
     "compare_scalar",
+    "copy",
     "create_vec_index",
     "data_cache_clean_and_invalid",
     "data_copy",
@@ -193,9 +218,13 @@ __all__ = [
     "float_",
     "fused_mul_add",
     "fused_mul_add_relu",
+    "gather",
+    "gather_mask",
+    "gatherb",
     "get_block_idx",
     "get_block_num",
     "get_data_block_size_in_bytes",
+    "get_gather_mask_remain_count",
     "get_sub_block_idx",
     "get_sub_block_num",
     "get_task_ratio",
@@ -218,12 +247,16 @@ __all__ = [
     "mul_add_dst",
     "muls",
     "number",
+    "pair_reduce_sum",
     "pipe_barrier",
-    "range",
     "reciprocal",
+    "reduce_max",
+    "reduce_min",
+    "reduce_sum",
     "relu",
     "reset_mask",
     "rsqrt",
+    "scatter",
     "select",
     "set_atomic_add",
     "set_atomic_max",
@@ -242,10 +275,15 @@ __all__ = [
     "sub",
     "sub_relu",
     "sync_all",
+    "trans_data_to_5hd",
+    "transpose",
     "trap",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
     "wait_flag",
+    "whole_reduce_max",
+    "whole_reduce_min",
+    "whole_reduce_sum",
 ]

@@ -89,7 +89,10 @@ class Kernel(Callee, Generic[P, R]):
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle as the plain function, so that a worker process compiles it for itself."""
-        options = {"auto_sync": self._auto_sync, "private_atomics": self._private_atomics}
+        options: dict[str, Any] = {
+            "auto_sync": self._auto_sync,
+            "private_atomics": self._private_atomics,
+        }
         if (
             getattr(sys.modules.get(self.__module__), self.name, None) is self
             and self.__module__ != "__main__"

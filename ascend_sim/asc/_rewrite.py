@@ -131,7 +131,7 @@ def assign_mutations(body: ir.FunctionIR, *, is_subroutine: bool) -> None:
 
 
 def _guarded(statement: ir.Stmt, scope: ir.Scope) -> Iterator[ir.Stmt]:
-    value = getattr(statement, "value", None)
+    value: Any = getattr(statement, "value", None)
     if is_expression(value, "binop") or is_expression(value, "inplace_binop"):
         guard = GUARDS.get(value.fn if value.op == "binop" else value.immutable_fn)
         if guard is not None:

@@ -1,7 +1,7 @@
 """Tiling structs whose fields declare their width."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from llvmlite import ir as llir
@@ -72,6 +72,8 @@ class StructField:
 class Struct(Record):
     """A tiling struct, as pyasc has them: `length = asc.Field(asc.uint32, default=0)`."""
 
+    _declared: ClassVar[dict[str, Carrier]]
+
     def __init_subclass__(cls, pack: int = 8) -> None:
         declared = {
             name: field
@@ -85,11 +87,14 @@ class Struct(Record):
                 setattr(cls, name, field.default)
         if not declared:
             raise UsageError(f"struct {cls.__name__} needs at least one Field")
-        carriers = {
+        cls._declared = {
             name: field if isinstance(field, Field) else field.struct_cls.carrier()
             for name, field in declared.items()
         }
-        cls._fields = staticmethod(lambda: carriers)
+
+    @classmethod
+    def _fields(cls) -> dict[str, Carrier]:
+        return cls._declared
 
     def _leaves(self) -> Iterator[tuple[Field, Any]]:
         for name, field in self._fields().items():

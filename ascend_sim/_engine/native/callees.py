@@ -168,4 +168,4 @@ def primitive(
     generate: Callable[..., llir.Value], result: types.Type = types.none
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Give a declaration the code that `generate(at, *values)` emits."""
-    return lambda declaration: cast(Callable[P, R], Primitive(declaration, result, generate))
+    return lambda declaration: cast(Any, Primitive(declaration, result, generate))

@@ -109,7 +109,7 @@ def _write(at: Emitter, ctype: Any, place: llir.Value, given: types.Type, value:
 
 
 def _field(at: Emitter, ref: RefType, base: llir.Value, name: str) -> tuple[Any, llir.Value]:
-    offset = getattr(ref.target, name).offset
+    offset = offset_of(ref.target, name)
     return dict(ref.target._fields_)[name], at.builder.gep(base, [WORD(offset)])
 
 
@@ -172,6 +172,11 @@ def pointer_to(ctype: Any) -> Callable[[int], Any]:
     def pointer(address: int) -> Any: ...
 
     return pointer
+
+
+def offset_of(cls: type[Layout], name: str) -> int:
+    offset: int = getattr(cls, name).offset
+    return offset
 
 
 def field_place(at: Emitter, base: llir.Value, cls: type[Layout], name: str) -> llir.Value:

@@ -4,7 +4,7 @@ import inspect
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform, get_type_hints
+from typing import TYPE_CHECKING, Any, Self, dataclass_transform, get_type_hints
 
 from llvmlite import ir as llir
 from numba.core import cgutils, types
@@ -36,18 +36,18 @@ class _ValueMeta(type):
     """Lets Numba recognise the classes themselves."""
 
 
+@cache
+def _annotated_fields(cls: type) -> dict[str, Carrier]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {name: carrier_of(hint) for name, hint in hints.items()}
+
+
 class Value(metaclass=_ValueMeta):
     """Fields, named by annotations. In Python an instance is an ordinary mutable object."""
 
-    _fields: ClassVar[Callable[[], dict[str, Carrier]]]
-
-    def __init_subclass__(cls) -> None:
-        cls._fields = staticmethod(cache(cls._declared_fields))
-
     @classmethod
-    def _declared_fields(cls) -> dict[str, Carrier]:
-        hints = get_type_hints(cls, include_extras=True)
-        return {name: carrier_of(hint) for name, hint in hints.items() if name != "_fields"}
+    def _fields(cls) -> dict[str, Carrier]:
+        return _annotated_fields(cls)
 
     @classmethod
     def carrier(cls) -> Carrier:

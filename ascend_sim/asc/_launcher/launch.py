@@ -4,7 +4,7 @@ import copy
 import ctypes
 import operator
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -102,6 +102,7 @@ def _run(
     shared.results = _pointer(results, BlockResult)
     events = np.empty((block_dim, shared.settings.trace_events), numpy_layout(TraceEvent))
     shared.trace = _pointer(events, TraceEvent)
+    run_blocks: Callable[[Core], None]
     if device.debug:
         kernel._vet(is_subroutine=False)
         threads, run_blocks = 1, partial(_interpret_blocks, kernel, arguments.values)

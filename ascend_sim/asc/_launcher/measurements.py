@@ -10,6 +10,8 @@ def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
     totals = []
     for owner, tensor in enumerate(memory.tensors, FIRST_TENSOR):
         counters = [core.buffers[owner].traffic for core in outcome.cores]
-        sums = {name: sum(getattr(each, name) for each in counters) for name, _ in Traffic._fields_}
+        sums = {
+            name: sum(getattr(each, name) for each in counters) for name, *_ in Traffic._fields_
+        }
         totals.append(TensorTraffic(tensor.spec.nbytes, tensor.is_workspace, **sums))
     return totals

@@ -153,8 +153,10 @@ def _give_shadow(region: list[GlobalArray]) -> None:
         return
     shadow = np.zeros(size // 64 + 2, np.uint64).view(np.uint8)
     if is_poisoned:
-        whole = np.frombuffer((ctypes.c_uint8 * size).from_address(first.host), np.uint8)
-        bits = poison.written_bits(first.array if first.spec.nbytes == size else whole)
+        whole = np.ctypeslib.as_array((ctypes.c_uint8 * size).from_address(first.host))
+        bits = poison.written_bits(
+            whole.view(first.spec.dtype.numpy) if len(region) == 1 else whole
+        )
         shadow[: bits.size] = bits
     elif not first.is_fresh:
         shadow[:] = 0xFF

@@ -15,7 +15,9 @@ def _names_by_line(source: str) -> dict[int, str]:
     except SyntaxError:
         return {}
     for node in ast.walk(tree):
-        call = node.value if isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr) else None
+        if not isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
+            continue
+        call = node.value
         if not isinstance(call, ast.Call):
             continue
         if isinstance(call.func, ast.Attribute) and call.func.attr == "init_buffer":
