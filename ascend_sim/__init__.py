@@ -9,6 +9,7 @@ from ascend_sim._base.errors import (
     UsageError,
 )
 from ascend_sim._base.findings import Finding, Site
+from ascend_sim._base.packed import Packed
 from ascend_sim._base.poison import empty
 from ascend_sim._base.soc import Soc, soc
 from ascend_sim._base.spec import Spec
@@ -23,6 +24,7 @@ __all__ = [
     "Finding",
     "KernelError",
     "Launch",
+    "Packed",
     "Plan",
     "SimError",
     "Site",

@@ -62,7 +62,7 @@ class Plan:
 
 def fields_of(record: NamedTuple) -> dict[str, Any]:
     """Return a tiling record as a plan's fields. A nested record's are dotted."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in record._asdict().items():
         if hasattr(value, "_asdict"):
             flat |= {f"{name}.{inner}": item for inner, item in fields_of(value).items()}
@@ -163,6 +163,20 @@ class Request:
         if chosen not in legal:
             raise self.refusal(f"the template for this input is {' or '.join(legal)}, not {chosen}")
         return chosen
+
+    def buffers(self, default: int = 2) -> int:
+        """Return the number of buffers in each queue: the user's, or else the default."""
+        buffers = self.knobs.buffers or default
+        if buffers > 2:
+            raise self.refusal(f"the template has 1 or 2 buffers, not {buffers}")
+        return buffers
+
+    def tile_elems(self, default: int, multiple: int) -> int:
+        """Return the user's tile size, rounded down to a multiple, or else the default."""
+        chosen = self.knobs.tile_elems
+        if chosen is not None and chosen < multiple:
+            raise self.refusal(f"a tile holds at least {multiple} elements, not {chosen}")
+        return default if chosen is None else chosen // multiple * multiple
 
 
 def core_choices(soc: Soc) -> tuple[int, ...]:

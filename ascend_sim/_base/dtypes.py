@@ -89,6 +89,8 @@ FLOAT4_E1M2 = DType("float4_e1m2", "FLOAT4_E1M2", 41, 4, "float", None)
 DTYPES = tuple(value for value in tuple(globals().values()) if isinstance(value, DType))
 FLOATS = (FLOAT32, FLOAT16, BFLOAT16)
 """The types that the operators' vector kernels take."""
+QUANTISED = {QINT8: INT8, QINT16: INT16, QINT32: INT32, QUINT8: UINT8, QUINT16: UINT16}
+"""The integer type that stores each quantised one."""
 
 _SHORT_NAMES = {
     BOOL: "bool_",

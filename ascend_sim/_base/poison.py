@@ -7,7 +7,7 @@ import numpy as np
 
 from ascend_sim._base.dtypes import as_dtype
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._base.tensors import Array, Tensor, address_of, laid_over
 
 POISON = 0x7FF5_7FF5_7FF5_7FF5
 """A NaN in every 16-, 32- and 64-bit float, and an unlikely value in every integer."""
@@ -17,14 +17,14 @@ _live: dict[int, int] = {}
 """The start and end addresses of the arrays that `empty` has made."""
 
 
-def empty(shape: int | Iterable[int], dtype: object) -> Array:
+def empty(shape: int | Iterable[int], dtype: object) -> Tensor:
     """Return an array of poison. At a launch, the parts that still hold it count as unwritten."""
     spec = Spec(shape, dtype)
     words = np.full(spec.nbytes // 8 + 1, POISON, np.uint64)
     start = address_of(words)
     _live[start] = start + words.nbytes
     weakref.finalize(words, _live.pop, start)
-    return words.view(np.uint8)[: spec.nbytes].view(spec.dtype.numpy).reshape(spec.shape)
+    return laid_over(words.view(np.uint8)[: spec.nbytes], spec)
 
 
 def came_from_empty(address: int) -> bool:

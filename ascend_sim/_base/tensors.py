@@ -7,13 +7,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ascend_sim._base.dtypes import as_dtype
+from ascend_sim._base.dtypes import COMPLEX32, QUANTISED, as_dtype
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.packed import Packed
 from ascend_sim._base.spec import Spec
 
 Array: TypeAlias = NDArray[Any]
 Tensor: TypeAlias = Any
-"""A NumPy array, a CPU torch tensor or a `Spec`. torch is optional, so it cannot be named."""
+"""A NumPy array, a CPU torch tensor, a `Packed` or a `Spec`. torch, being optional, has no name."""
 
 
 def is_torch(value: object) -> bool:
@@ -22,7 +23,7 @@ def is_torch(value: object) -> bool:
 
 
 def is_tensor(value: object) -> bool:
-    return isinstance(value, np.ndarray | Spec) or is_torch(value)
+    return isinstance(value, np.ndarray | Spec | Packed) or is_torch(value)
 
 
 def spec_of(tensor: Tensor) -> Spec:
@@ -31,21 +32,51 @@ def spec_of(tensor: Tensor) -> Spec:
 
 def array_of(tensor: Tensor) -> Array:
     """Return an array that shares the tensor's memory."""
+    if isinstance(tensor, Packed):
+        return tensor.data
     if not is_torch(tensor):
         return np.asarray(tensor)
     if tensor.device.type != "cpu":
         raise UsageError(f"a torch tensor must be on the CPU, not on {tensor.device}")
     dtype = as_dtype(tensor.dtype)
+    if dtype in QUANTISED:
+        return array_of(tensor.int_repr())
     plain = tensor.detach().resolve_conj().resolve_neg()
     if dtype.library != "numpy":
         plain = plain.view(getattr(sys.modules["torch"], f"int{dtype.bits}"))
-    array: Array = plain.numpy().view(dtype.numpy)
-    return array
+    array: Array = plain.numpy()
+    return array if dtype.library is None else array.view(dtype.numpy)
 
 
-def to_torch(array: Array) -> Tensor:
-    """Return a torch tensor that shares the array's memory."""
+def in_device_layout(tensor: Tensor) -> Array | Packed:
+    """Return a tensor as an array or a `Packed`.
+
+    It shares the memory, unless that spends a byte on each element of a narrower type.
+    """
+    if isinstance(tensor, Packed):
+        return tensor
+    array, dtype = array_of(tensor), as_dtype(tensor.dtype)
+    if dtype.library is not None:
+        return array
+    if dtype.bits < 8:
+        return Packed.from_codes(array.view(np.uint8) & (1 << dtype.bits) - 1, dtype)
+    return Packed(array, array.shape, dtype)
+
+
+def laid_over(memory: Array, spec: Spec) -> Array | Packed:
+    """Return the tensor that a contiguous array's bytes make up."""
+    if spec.dtype.library is None:
+        return Packed(memory, spec.shape, spec.dtype)
+    return memory.reshape(-1).view(spec.dtype.numpy).reshape(spec.shape)
+
+
+def to_torch(array: Array | Packed) -> Tensor:
+    """Return a torch tensor that shares the memory, if torch has the type."""
     torch = sys.modules["torch"]
+    if isinstance(array, Packed):
+        if array.dtype is not COMPLEX32:
+            return array
+        return torch.from_numpy(array.data.view(np.int32)).view(torch.complex32)
     dtype = as_dtype(array.dtype)
     if dtype.library == "numpy":
         return torch.from_numpy(array)

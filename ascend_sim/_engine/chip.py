@@ -20,8 +20,8 @@ _FLUSHING_OPS = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
 def _quirks(arch: Arch, op: Op) -> int:
     if arch is Arch.A950:
         return FLUSHES_SUBNORMALS if op in _FLUSHING_OPS else 0
-    moves_only = op in (Op.DUPLICATE, Op.SELECT)
-    return 0 if arch is Arch.A2 or moves_only else SATURATES_FLOAT16
+    keeps_infinities = op in (Op.DUPLICATE, Op.SELECT, Op.CONVERT)
+    return 0 if arch is Arch.A2 or keeps_infinities else SATURATES_FLOAT16
 
 
 @lru_cache(maxsize=len(Arch))

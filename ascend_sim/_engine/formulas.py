@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ascend_sim._base.dtypes import FLOAT16, INT32
 from ascend_sim._base.operations import Op, RoundMode
 from ascend_sim._engine import elementary
+from ascend_sim._engine.conversions import converted
 from ascend_sim._engine.lanes import DOUBLE, SINGLE, Lanes
 from ascend_sim._engine.rounding import convert, rounded
 from ascend_sim._engine.steps import Step
@@ -120,6 +121,8 @@ FORMULAS: dict[Op, Formula] = {
     Op.COMPARE_SCALAR: lambda x: _COMPARISONS[x.mode](x.a, x.scalar),
     Op.SELECT: lambda x: x.mask.choose(x.a, x.scalar if x.mode == SELECT_SCALAR else x.other),
     Op.CAST: _cast,
+    Op.CONVERT: lambda x: converted(x.a, x.source, x.target),
+    Op.LOAD_BOX: lambda x: x.a if x.mode else x.first,
     Op.REDUCE_SUM: lambda x: x.even + x.odd,
     Op.REDUCE_MAX: lambda x: _maximum(x.even, x.odd),
     Op.REDUCE_MIN: lambda x: _minimum(x.even, x.odd),

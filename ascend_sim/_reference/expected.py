@@ -4,10 +4,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, DType, as_dtype
+from ascend_sim._base.dtypes import (
+    BFLOAT16,
+    FLOAT8_E4M3FN,
+    FLOAT8_E5M2,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    DType,
+    as_dtype,
+)
+from ascend_sim._base.packed import Packed
 from ascend_sim._base.tensors import Array
 
-_PRECISION = {FLOAT16: (10, -14), BFLOAT16: (7, -126), FLOAT32: (23, -126), FLOAT64: (52, -1022)}
+_PRECISION = {
+    FLOAT8_E5M2: (2, -14),
+    FLOAT8_E4M3FN: (3, -6),
+    FLOAT16: (10, -14),
+    BFLOAT16: (7, -126),
+    FLOAT32: (23, -126),
+    FLOAT64: (52, -1022),
+}
 """The bits after the point, and the least normal exponent."""
 
 
@@ -27,6 +44,11 @@ def widened(values: Array) -> Array:
     return np.asarray(values).astype(np.complex128 if np.iscomplexobj(values) else np.float64)
 
 
+def _differ(first: Array, second: Array) -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
+
+
 @dataclass(frozen=True)
 class Expected:
     """One output of a reference."""
@@ -36,17 +58,26 @@ class Expected:
     slack: Array | float = 0.0
     """The error allowed before the output is rounded. For a sum of n terms that the chip adds in
     a type of precision eps, it is n * eps * sum(abs(terms))."""
+    alternative: Array | None = None
+    """Another exact result that is right as well, where the chips differ."""
 
     def rounded(self, dtype: DType) -> Array:
+        """Return the nearest values of `dtype`. Those of a `Packed` type are exact already."""
+        if dtype.library is None:
+            return np.asarray(self.exact)
         with np.errstate(over="ignore", invalid="ignore"):
             return np.asarray(self.exact).astype(dtype.numpy)
 
-    def misses(self, actual: Array) -> Array:
+    def misses(self, actual: Array | Packed) -> Array:
         """Return where `actual` is further off than the slack plus one rounding."""
         dtype = as_dtype(actual.dtype)
         nearest = self.rounded(dtype)
+        actual = np.asarray(actual)
         if dtype.category not in ("float", "complex"):
-            return np.asarray(actual != nearest)
+            other = nearest if self.alternative is None else self.alternative
+            return np.asarray((actual != nearest) & (actual != other))
+        if np.asarray(self.exact).dtype == actual.dtype and not np.any(self.slack):
+            return _differ(actual.real, nearest.real) | _differ(actual.imag, nearest.imag)
         part = dtype if dtype.category == "float" else as_dtype(actual.real.dtype)
         got, nearest = widened(actual), widened(nearest)
         with np.errstate(invalid="ignore", over="ignore"):
@@ -55,4 +86,4 @@ class Expected:
                 spacing(reach, part) * (0.5 if part is dtype else 1.0) if part in _PRECISION else 0
             )
             is_near = np.isfinite(self.exact) & (np.abs(got - self.exact) <= self.slack + rounding)
-        return np.asarray(~((got == nearest) | (np.isnan(got) & np.isnan(nearest)) | is_near))
+        return np.asarray(_differ(got, nearest) & ~is_near)

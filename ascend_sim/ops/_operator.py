@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, update_wrapper
 from typing import Any, TypeAlias, get_type_hints
 
-from ascend_sim._base.dtypes import DType
+from ascend_sim._base.dtypes import QUANTISED, DType, as_dtype
 from ascend_sim._base.errors import AclnnError, Status, UsageError
+from ascend_sim._base.packed import Packed
 from ascend_sim._base.soc import Arch
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Tensor, array_of, is_tensor, is_torch, spec_of, to_torch
@@ -44,7 +45,8 @@ class Example:
 class Traits:
     """What there is to say about an operator, besides how it is planned."""
 
-    aclnn_name: str
+    aclnn_name: str | None
+    """Without its prefix. None for an operator that aclnn does not offer."""
     outputs: tuple[str, ...]
     dtypes: Mapping[Arch, tuple[DType, ...]]
     """The types of the main input on each architecture that has the operator."""
@@ -52,6 +54,12 @@ class Traits:
     """Takes the operator's arguments, with NumPy arrays for tensors."""
     example: Example
     null_status: Status = Status.ERR_PARAM_NULLPTR
+    is_in_place: bool = False
+    """Whether `outputs` names inputs, which the operator updates."""
+    unused_attributes: tuple[str, ...] = ()
+    """What aclnn takes after the operator's own parameters, and ignores."""
+    unused_outputs: tuple[str, ...] = ()
+    """What aclnn takes after the outputs: tensors that must be given, but are never written."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,8 @@ class PlannedCall:
     def run(self) -> list[Tensor]:
         tensors = [value.given for value in (*self.inputs, *self.results)]
         shape_only = any(isinstance(tensor, Spec) for tensor in tensors)
-        made = Execution(self.program, self.inputs, shape_only=shape_only).run(self.results)
+        execution = Execution(self.program, self.inputs, shape_only=shape_only)
+        made: list[Tensor] = execution.run(self.results)
         if shape_only:
             return made
         wrap = to_torch if any(map(is_torch, tensors)) else lambda array: array
@@ -117,6 +126,9 @@ class Operator:
         if program.soc.arch not in self._traits.dtypes:
             families = ", ".join(arch.value for arch in self._traits.dtypes).replace("A2", "A2, A3")
             raise self._refusal(f"{program.soc.name} does not have it; {families} do")
+        if self._traits.is_in_place:
+            for updated in filter(None, map(arguments.get, self._traits.outputs)):
+                self._require_writable(updated)
         results = self._definition(program, **arguments)
         inputs = [value for value in arguments.values() if isinstance(value, Value)]
         return PlannedCall(program, inputs, results if isinstance(results, tuple) else (results,))
@@ -139,6 +151,8 @@ class Operator:
             kind = type(tensor).__name__
             raise self._refusal(f"{name} must be an array, a torch tensor or a Spec, not a {kind}")
         try:
+            if is_torch(tensor):
+                array_of(tensor)  # This refuses a tensor that is not on the CPU.
             return Value(name, spec_of(tensor), tensor)
         except UsageError as error:
             raise self._refusal(f"{name}: {error}") from None
@@ -147,15 +161,25 @@ class Operator:
         names = self._traits.outputs
         if out is None:
             return {}
+        if self._traits.is_in_place:
+            raise self._refusal("it works in place, and takes no out")
         tensors = out if isinstance(out, tuple | list) else (out,)
         if len(tensors) != len(names):
             raise self._refusal(f"out must hold {len(names)} tensors: {', '.join(names)}")
         pairs = zip(names, tensors, strict=True)
         given = {name: self._tensor(name, tensor) for name, tensor in pairs if tensor is not None}
-        for name, value in given.items():
-            if not isinstance(value.given, Spec) and not array_of(value.given).flags.writeable:
-                raise self._refusal(f"{name} is read-only")
+        for value in given.values():
+            self._require_writable(value)
         return given
+
+    def _require_writable(self, value: Value) -> None:
+        if isinstance(value.given, Spec):
+            return
+        if not array_of(value.given).flags.writeable:
+            raise self._refusal(f"{value.name} is read-only")
+        needs_wrapper = value.dtype.bits < 8 or value.dtype in QUANTISED
+        if needs_wrapper and not isinstance(value.given, Packed):
+            raise self._refusal(f"{value.name} is {value.dtype}, so it must be a Packed tensor")
 
 
 def _integers(values: Iterable[Any]) -> tuple[int, ...]:
@@ -166,6 +190,7 @@ _ATTRIBUTES: dict[object, tuple[Callable[[Any], object], str]] = {
     int: (builtin_operators.index, "an integer"),
     float: (float, "a number"),
     bool: (bool, "True or False"),
+    DType: (as_dtype, "a dtype, its name or its id"),
     Sequence[int]: (_integers, "a sequence of integers"),
 }
 

@@ -3,18 +3,21 @@
 import importlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ascend_sim import tiling
 from ascend_sim._base.dtypes import UINT8, DType, listed
 from ascend_sim._base.errors import AclnnError, Status, TilingError
+from ascend_sim._base.packed import Packed
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._base.tensors import Array, Tensor, Unwritten, array_of
+from ascend_sim._base.tensors import Array, Tensor, Unwritten, array_of, in_device_layout, laid_over
 from ascend_sim._device import Device
 from ascend_sim._launch import Launch
 from ascend_sim.tiling import Plan
+
+Held: TypeAlias = Array | Packed | Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,18 @@ class Value:
     @property
     def size(self) -> int:
         return self.spec.size
+
+    @property
+    def has_data(self) -> bool:
+        return not (self.given is None or isinstance(self.given, Spec))
+
+    @property
+    def is_contiguous(self) -> bool:
+        return not self.has_data or array_of(self.given).flags.c_contiguous
+
+    def values(self) -> Array | None:
+        """Return the caller's numbers, for a check on them; None if there are none yet."""
+        return np.asarray(in_device_layout(self.given)) if self.has_data else None
 
 
 @dataclass(frozen=True)
@@ -72,18 +87,36 @@ class Program:
             reason = f"{value.name} is {value.dtype}; {self.soc.name} takes {listed(allowed)}"
             raise self.refusal(reason)
 
-    def output(self, name: str, spec: Spec) -> Value:
-        """Return the output of this name: the caller's, if it fits `spec`, or else a new one."""
+    def output(self, name: str, spec: Spec, *, any_dtype: bool = False) -> Value:
+        """Return the output of this name: the caller's, if it fits `spec`, or else a new one.
+
+        With `any_dtype`, only the shape of the caller's has to fit.
+        """
         given = self._given_outputs.get(name)
         if given is None:
             return Value(name, spec)
-        if given.spec != spec:
+        if any_dtype and given.shape != spec.shape:
+            raise self.refusal(f"{name} must have shape {spec.shape}, not {given.shape}")
+        if not any_dtype and given.spec != spec:
             raise self.refusal(f"{name} must be {spec}, not {given.spec}")
         return given
 
     def zeroed(self, output: Value) -> Value:
         """Let an output that no element contributes to hold zeros, with no launch."""
         self.zeroed_outputs.append(output)
+        return output
+
+    def redirect(self, temporary: Value, output: Value) -> Value:
+        """Let the steps so far use `output` in place of a temporary of the same type."""
+
+        def swapped(values: Sequence[Any]) -> list[Any]:
+            return [output if value is temporary else value for value in values]
+
+        self.zeroed_outputs = swapped(self.zeroed_outputs)
+        self.steps = [
+            replace(step, inputs=swapped(step.inputs), outputs=swapped(step.outputs))
+            for step in self.steps
+        ]
         return output
 
     def plan(
@@ -107,7 +140,10 @@ class Program:
         return plan if chosen == plan else replace(chosen, origin="custom")
 
     def launch(self, plan: Plan, inputs: Sequence[Value | None], outputs: Sequence[Value]) -> None:
-        """Add a launch. Its kernel takes the inputs, the outputs, a workspace and the tiling."""
+        """Add a launch. Its kernel takes the inputs, the outputs, a workspace and the tiling.
+
+        A value that is in both lists is updated in place, and is passed once, as an input.
+        """
         self.steps.append(Step(plan.op, inputs, outputs, plan=plan))
 
     def on_aicpu(
@@ -127,56 +163,67 @@ class Execution:
     def __init__(self, program: Program, inputs: Sequence[Value], *, shape_only: bool) -> None:
         self._program = program
         self._shape_only = shape_only
-        self._callers_arrays = [
-            array_of(value.given) for value in inputs if not isinstance(value.given, Spec)
-        ]
-        self._made: dict[Value, Array | Spec] = {}
+        self._callers_arrays = {value: array_of(value.given) for value in inputs if value.has_data}
+        self._made: dict[Value, Held] = {}
 
-    def run(self, results: Sequence[Value]) -> list[Array | Spec]:
+    def run(self, results: Sequence[Value]) -> list[Held]:
         for value in self._program.zeroed_outputs:
             if not isinstance(place := self._place_for(value), Spec):
-                place[...] = 0
+                array_of(place)[...] = 0
         for step in self._program.steps:
-            inputs = [None if value is None else self._read(value) for value in step.inputs]
-            outputs = [self._place_for(value) for value in step.outputs]
+            inputs = [self._operand(value, step) for value in step.inputs]
+            outputs = [self._place_for(value) for value in step.outputs if value not in step.inputs]
             if step.plan is None:
                 self._run_on_aicpu(step, inputs, outputs)
             else:
                 self._run_kernel(step.plan, inputs, outputs)
         return [self._deliver(value) for value in results]
 
-    def _read(self, value: Value) -> Array | Spec:
+    def _operand(self, value: Value | None, step: Step) -> Held | None:
+        if value is None:
+            return None
+        return self._updatable(value) if value in step.outputs else self._read(value)
+
+    def _read(self, value: Value) -> Held:
         source = self._made.get(value, value.given)
         if isinstance(source, Spec):
             return value.spec
         # A read-only view tells the sanitizer that it need not record the reads.
-        view = np.asarray(array_of(source), order="C").view()
+        view = np.asarray(array_of(in_device_layout(source)), order="C").view()
         view.flags.writeable = False
-        return view
+        return view if value.dtype.library else laid_over(view, value.spec)
 
-    def _place_for(self, value: Value) -> Array | Spec:
+    def _updatable(self, value: Value) -> Held:
+        is_new = value not in self._made
+        place = self._place_for(value)
+        if is_new and not isinstance(place, Spec):
+            _copy_if_apart(place, value.given)
+        return place
+
+    def _place_for(self, value: Value) -> Held:
         if value not in self._made:
             self._made[value] = value.spec if self._shape_only else self._allocate(value)
         return self._made[value]
 
-    def _allocate(self, value: Value) -> Array:
-        if value.given is not None:
+    def _allocate(self, value: Value) -> Array | Packed:
+        if value.has_data and value.is_contiguous:
             array = array_of(value.given)
-            is_apart = not any(np.may_share_memory(array, other) for other in self._callers_arrays)
-            if array.flags.c_contiguous and is_apart:
-                return array
+            others = (other for key, other in self._callers_arrays.items() if key is not value)
+            if not any(np.may_share_memory(array, other) for other in others):
+                return in_device_layout(value.given)
+        if value.dtype.library is None:
+            return laid_over(np.empty(value.spec.nbytes, np.uint8), value.spec)
         return np.empty(value.shape, value.dtype.numpy)
 
-    def _deliver(self, value: Value) -> Array | Spec:
+    def _deliver(self, value: Value) -> Held:
+        is_written = value in self._made
         result = self._place_for(value)
-        if value.given is not None and not isinstance(result, Spec):
-            array = array_of(value.given)
-            if not np.may_share_memory(array, result):
-                array[...] = result
+        if is_written and value.has_data and not isinstance(result, Spec):
+            _copy_if_apart(value.given, result)
         return result
 
     def _run_kernel(
-        self, plan: Plan, inputs: Sequence[Array | Spec | None], outputs: Sequence[Array | Spec]
+        self, plan: Plan, inputs: Sequence[Held | None], outputs: Sequence[Held]
     ) -> None:
         # Imported here, so that planning a call does not wait for Numba.
         from ascend_sim.asc._launcher.launch import launch
@@ -196,7 +243,7 @@ class Execution:
         )
 
     def _run_on_aicpu(
-        self, step: Step, inputs: Sequence[Array | Spec | None], outputs: Sequence[Array | Spec]
+        self, step: Step, inputs: Sequence[Held | None], outputs: Sequence[Held]
     ) -> None:
         if step.compute is not None and not self._shape_only:
             step.compute(*inputs, *outputs)
@@ -205,3 +252,8 @@ class Execution:
             name=step.name, soc=self._program.soc, unit="aicpu", block_dim=1, tensors=tensors
         )
         self._program.device._record(record)
+
+
+def _copy_if_apart(target: Tensor, source: Tensor) -> None:
+    if not np.may_share_memory(array_of(target), array_of(source)):
+        array_of(target)[...] = array_of(source)

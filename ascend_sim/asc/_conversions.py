@@ -1,0 +1,25 @@
+"""The Cast operator's conversion. Most of its instruction sequences are not published."""
+
+from ascend_sim._base.operations import Op
+from ascend_sim._engine import tags
+from ascend_sim._engine.state import current_core
+from ascend_sim._engine.vectors import begin_vector, run_count
+from ascend_sim.asc._dtypes import DataType
+from ascend_sim.asc._forms import instruction, pure
+from ascend_sim.asc._tensors import LocalTensor, bind
+
+
+@pure
+def bytes_of(dtype: DataType, count: int) -> int:
+    """Return the bytes that `count` elements take, of a packed type too."""
+    return tags.bytes_of(dtype._tag, count)
+
+
+@instruction
+def convert(dst: LocalTensor, src: LocalTensor, count: int) -> None:
+    """Convert between two types on pipe V, by the Cast operator's rules on every chip."""
+    core = current_core()
+    bind(core, 0, dst)
+    bind(core, 1, src)
+    begin_vector(core, Op.CONVERT, 2)
+    run_count(core, count)
