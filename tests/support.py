@@ -63,14 +63,14 @@ def tiling_mismatches(folder, pattern, ops):
 
 def _differences(case):
     expect = case["expect"]
-    soc = sim.soc(A950 if case["arch"] == "arch35" else A2, **case["platform"])
     inputs, outputs = (
         [spec and sim.Spec(spec["shape"], spec["dtype"]) for spec in case[side]]
         for side in ("inputs", "outputs")
     )
     try:
+        soc = sim.soc(A950 if case["arch"] == "arch35" else A2, **case["platform"])
         plan = tiling.plan(case["op"], inputs, outputs, case["attrs"], soc)
-    except sim.TilingError as error:
+    except (sim.TilingError, sim.UsageError) as error:
         return str(error) if expect["ok"] else None
     got = {"ok": True, "tiling_key": plan.tiling_key, "block_dim": plan.block_dim}
     got |= {"workspace": plan.workspace_bytes, **plan.fields}
