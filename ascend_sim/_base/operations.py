@@ -76,6 +76,7 @@ class Op(IntEnum):
     TRANS_DATA_TO_5HD = auto()
     ACCUMULATE = auto()
     ACCUMULATE_REVERSED = auto()
+    REGISTER_MOVE = auto()
     SIMT_LOAD = auto()
     SIMT_STORE = auto()
 
@@ -175,7 +176,7 @@ TRAITS: dict[Op, Traits] = {
     **_row("brcb", f"{_ALL} bf16 | b16 b32 bf16 | - | b16 b32 | -"),
     **_row("transpose", "b16 | = | = | = | ="),
     **_row("trans_data_to_5hd", "b8 b16 b32 | = | = | = | b8 b16"),
-    **_row("accumulate", "F bf16 | - | - | - | -"),
+    **_row("accumulate register_move", "F bf16 | - | - | - | -"),
     **_row("accumulate_reversed", "F bf16 | - | - | - | -", (2, 2)),
     **_row("simt_load simt_store", f"{_ALL} bf16 | - | - | - | -"),
 }

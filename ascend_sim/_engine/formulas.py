@@ -128,6 +128,7 @@ FORMULAS: dict[Op, Formula] = {
     Op.REDUCE_MIN: lambda x: _minimum(x.even, x.odd),
     Op.ACCUMULATE: lambda x: x.dst + x.a,
     Op.ACCUMULATE_REVERSED: lambda x: x.dst + x.reversed,
+    Op.REGISTER_MOVE: lambda x: x.a,
     Op.SIMT_LOAD: lambda x: x.a,
     Op.SIMT_STORE: lambda x: x.a,
 }

@@ -20,6 +20,8 @@ from ascend_sim.asc._forms import instruction
 from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind
 
 _MAX_ROWS = 1 << 16
+_GATHER_COST = 2
+"""What a gathered register costs, in contiguous ones. Assumed."""
 _NOT_AN_ACCUMULATOR = Fault("unsupported", "{op} adds into float32, not {0:dtype}")
 
 
@@ -30,6 +32,8 @@ class Rows(Record):
     count: int = 1
     dst_pitch: int = 0
     src_pitch: int = 0
+    is_gathered: bool = False
+    """Whether gathers pack several short rows into one register. It changes only the time."""
 
 
 @routine
@@ -63,6 +67,9 @@ def _time(core: Core, rows: Rows) -> None:
         time_threads(core, core.job.operands[1], rows.count, False)
     elif core.buffers[core.job.operands[0].owner].is_global:
         time_threads(core, core.job.operands[0], rows.count, True)
+    elif rows.is_gathered:
+        registers = repeats_for(rows.count * rows.length, tags.FLOAT32)
+        time_vector(core, _GATHER_COST * registers, tags.FLOAT32)
     else:
         time_vector(core, rows.count * repeats_for(rows.length, tags.FLOAT32), tags.FLOAT32)
 
@@ -74,6 +81,12 @@ def accumulate(dst: LocalTensor, src: View, rows: Rows, reverse: bool = False) -
     A source in global memory is read by SIMT threads, one for each element.
     """
     _time(_run(Op.ACCUMULATE_REVERSED if reverse else Op.ACCUMULATE, dst, src, rows), rows)
+
+
+@instruction
+def move(dst: LocalTensor, src: LocalTensor, rows: Rows) -> None:
+    """Copy rows through registers, rounding to the type of `dst` to nearest, ties to even."""
+    _time(_run(Op.REGISTER_MOVE, dst, src, rows), rows)
 
 
 @instruction
