@@ -8,7 +8,8 @@ from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, HardEvent, LocalTensor, RoundMode
 from ascend_sim.asc._registers import Rows, accumulate
 from ascend_sim.kernels._moves import global_tensor, load, order, store
-from ascend_sim.kernels._pad_images import PARTS, clipped, image_of, source_row
+from ascend_sim.kernels._pad_runs import PARTS, into_y, run_of, targets
+from ascend_sim.kernels._pad_sources import axis_of, outer_source
 from ascend_sim.tiling._pads import Mode
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
@@ -25,17 +26,16 @@ def _add_row(
 ) -> None:
     """Add one row of x, with its pads, to columns `start` to `stop` of a row of y."""
     for part in range(PARTS):
-        image = image_of(t, t.dimNum - 1, part)
-        first, length, lowest = clipped(image, start, stop)
-        if length <= 0:
+        run = into_y(run_of(axis_of(t, t.dimNum - 1), t.mode, part), start, stop)
+        if run.length == 0:
             continue
-        load(staging, x_row[lowest:], length)
+        load(staging, x_row[run.source :], run.length)
         order(HardEvent.MTE2_V)
         addend = staging
-        if image.step < 0 and staging.dtype != asc.float32:
-            asc.cast(scratch, staging, RoundMode.CAST_NONE, length)
+        if run.step < 0 and staging.dtype != asc.float32:
+            asc.cast(scratch, staging, RoundMode.CAST_NONE, run.length)
             addend = scratch
-        accumulate(sums[first - start :], addend, Rows(length), image.step < 0)
+        accumulate(sums[targets(run)[0] - start :], addend, Rows(run.length), run.step < 0)
         order(HardEvent.V_MTE2)
 
 
@@ -52,7 +52,8 @@ def huge_width(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: 
         pipe.init_buffer(scratch_buf, elems * asc.float32.sizeof())
         scratch = scratch_buf.get(asc.float32)
 
-    width = t.outShape[t.dimNum - 1]
+    last = t.dimNum - 1
+    width = t.outShape[last]
     tiles_per_row = asc.ceildiv(width, t.ubFactor)
     first_tile = asc.get_block_idx() * t.ubPerCount
     tiles = min(t.ubPerCount, t.ubTotalCount - first_tile)
@@ -68,8 +69,8 @@ def huge_width(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: 
         length = min(t.ubFactor, width - start)
 
         asc.duplicate(sums, 0, length)
-        for which in range(source_row(t, row, 0)[1]):
-            x_row = x_gm[source_row(t, row, which)[0] :]
+        for which in range(outer_source(t, last, row, 0)[1]):
+            x_row = x_gm[outer_source(t, last, row, which)[0] :]
             _add_row(
                 sums, staging, scratch[half * t.outTileSize :], x_row, t, start, start + length
             )

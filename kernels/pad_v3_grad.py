@@ -1,14 +1,25 @@
-"""PadV3Grad on 950."""
+"""PadV3Grad: 950's templates for every mode, and the plane kernel for 310P and 910."""
 
 from ascend_sim.kernels._dispatch import Dispatch, for_template
+from ascend_sim.kernels._pad_folds import dispatch_folds
 from ascend_sim.kernels._pad_huge_width import huge_width
 from ascend_sim.kernels._pad_simt import simt
+from ascend_sim.kernels._pad_slabs import slabs
 from ascend_sim.tiling import Plan
+from ascend_sim.tiling._pad_folds import Folds
 from ascend_sim.tiling._plan import record_of
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
-TEMPLATES = {"huge_width": huge_width, "simt": simt}
+TEMPLATES = {
+    "huge_width": Dispatch(huge_width, ()),
+    "normal": Dispatch(slabs, (False,)),
+    "gather": Dispatch(slabs, (True,)),
+    "simt": Dispatch(simt, ()),
+}
 
 
 def dispatch(plan: Plan) -> Dispatch:
-    return Dispatch(for_template(plan, TEMPLATES), (record_of(plan, Tiling),))
+    if plan.template == "planes":
+        return dispatch_folds(plan, record_of(plan, Folds))
+    chosen = for_template(plan, TEMPLATES)
+    return Dispatch(chosen.kernel, (record_of(plan, Tiling), *chosen.arguments))

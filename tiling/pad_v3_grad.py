@@ -8,12 +8,20 @@ from typing import NamedTuple
 from ascend_sim._base.arith import ceil_div, largest_below, round_up
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES, Arch
 from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._pads import Axis, Mode, mode_of, pad_values
+from ascend_sim.tiling._pad_folds import tile_planes
+from ascend_sim.tiling._pad_shapes import infer_shape as infer_shape
+from ascend_sim.tiling._pads import (
+    MAX_RANK,
+    Axis,
+    Mode,
+    axes_of,
+    max_rank,
+    mode_of,
+    oversized_pads,
+    strides_of,
+)
 from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
 
-MAX_RANK = 8
-
-_MAX_MIRROR_RANK = 5
 _WORKSPACE_BYTES = 16777216
 _SIMT_MAX_ELEMS = 49152
 _MAX_BUFFER_BYTES = 65536
@@ -87,8 +95,10 @@ class _Problem:
 
 
 def tile(request: Request) -> Plan:
+    if request.soc.arch in (Arch.A310P, Arch.A910):
+        return tile_planes(request)
     if request.soc.arch is not Arch.A950:
-        raise request.refusal("its tiling is 950's; A2 and A3 have an operator for each mode")
+        raise request.refusal("950, 310P and 910 have it; A2 and A3 have an operator for each mode")
     x = request.input(0)
     mode = mode_of(request)
     problem = _Problem(request, mode, x, _merge(request, mode, _axes(request, mode, x)))
@@ -116,15 +126,9 @@ def tile(request: Request) -> Plan:
 
 
 def _axes(request: Request, mode: Mode, x: Spec) -> list[Axis]:
-    limit = MAX_RANK if mode is Mode.CONSTANT else _MAX_MIRROR_RANK
-    if x.ndim > limit:
+    if x.ndim > (limit := max_rank(mode)):
         raise request.refusal(f"x has rank {x.ndim}, and this mode takes at most {limit}")
-    pads = pad_values(request)
-    if len(pads) < 2 * x.ndim:
-        raise request.refusal(f"rank {x.ndim} needs {2 * x.ndim} pads, not {len(pads)}")
-    if request.attrs.get("paddings_contiguous", True):
-        return list(map(Axis, x.shape, pads[0::2], pads[1::2]))
-    return list(map(Axis, x.shape, pads, pads[x.ndim :]))
+    return axes_of(request, x, is_contiguous=request.attrs.get("paddings_contiguous", True))
 
 
 def _merge(request: Request, mode: Mode, axes: Sequence[Axis]) -> list[Axis]:
@@ -135,7 +139,8 @@ def _merge(request: Request, mode: Mode, axes: Sequence[Axis]) -> list[Axis]:
         if axis.is_bare and merged and (mode is Mode.CONSTANT or follows_bare):
             merged[-1] = Axis(*(value * axis.extent for value in merged[-1]))
             continue
-        _check_pads(request, mode, axis)
+        if reason := oversized_pads(mode, axis):
+            raise request.refusal(reason)
         is_dropped = mode is not Mode.CONSTANT and axis.extent == axis.unpadded == 1
         follows_bare = axis.is_bare and not is_dropped
         if not is_dropped:
@@ -143,23 +148,9 @@ def _merge(request: Request, mode: Mode, axes: Sequence[Axis]) -> list[Axis]:
     for axis in merged:
         if max(axis.leading, axis.trailing) > axis.extent or axis.unpadded < 0:
             raise request.refusal(
-                f"pads ({axis.leading}, {axis.trailing}) are larger than their axis of {axis.extent}"
+                f"pads ({axis.leading}, {axis.trailing}) exceed their axis of {axis.extent}"
             )
     return merged or [Axis(1, 0, 0)]
-
-
-def _check_pads(request: Request, mode: Mode, axis: Axis) -> None:
-    if mode is Mode.CONSTANT:
-        return
-    if mode is Mode.EDGE:
-        is_legal = axis.unpadded > 0 or axis.is_bare
-    else:
-        is_legal = max(axis.leading, axis.trailing) <= axis.unpadded - (mode is Mode.REFLECT)
-    if not is_legal:
-        raise request.refusal(
-            f"pads ({axis.leading}, {axis.trailing}) are too large for {mode.name.lower()} "
-            f"padding of an axis of {axis.unpadded}"
-        )
 
 
 def _simt_only(problem: _Problem) -> str | None:
@@ -311,16 +302,12 @@ def _spread(problem: _Problem, cut: _Cut) -> _Cut:
     return replace(cut, axis=axis, factor=factor)
 
 
-def _strides(extents: Sequence[int]) -> list[int]:
-    return [math.prod(extents[axis + 1 :]) for axis in range(len(extents))]
-
-
 def _record(problem: _Problem, cut: _Cut, per_core: int, tiles: int) -> Tiling:
     x_shape = [axis.extent for axis in problem.axes]
     y_shape = [axis.unpadded for axis in problem.axes]
     leading = [axis.leading for axis in problem.axes]
     trailing = [axis.trailing for axis in problem.axes]
-    arrays = [x_shape, y_shape, _strides(x_shape), _strides(y_shape), leading, trailing]
+    arrays = [x_shape, y_shape, strides_of(x_shape), strides_of(y_shape), leading, trailing]
     is_empty = problem.x.size == 0
     if is_empty:
         for array, first in zip(arrays, (0, math.prod(y_shape), 1, 1, 0, 0), strict=True):

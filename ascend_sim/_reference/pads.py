@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ascend_sim._base.dtypes import FLOAT32, DType
+from ascend_sim._base.dtypes import FLOAT32, FLOAT64, as_dtype
 from ascend_sim._base.tensors import Array
 from ascend_sim._reference.expected import Expected, epsilon, widened
 
@@ -43,10 +44,11 @@ def _fold(values: Array, pads: Sequence[tuple[int, int]], mode: str) -> Array:
     return values
 
 
-def pad_backward(
-    gradient: Array, pads: Sequence[tuple[int, int]], mode: str, accumulator: DType = FLOAT32
-) -> Expected:
+def pad_backward(gradient: Array, pads: Sequence[tuple[int, int]], mode: str) -> Expected:
     """Fold a gradient whose `pads` are (leading, trailing) for every axis, outermost first."""
+    if as_dtype(gradient.dtype).is_integer:
+        return Expected(_fold(gradient, pads, mode))
+    accumulator = FLOAT64 if gradient.dtype in (np.float64, np.complex128) else FLOAT32
     values = widened(gradient)
     with np.errstate(invalid="ignore", over="ignore"):
         is_padded = [pad != (0, 0) for pad in pads]
@@ -65,3 +67,19 @@ def innermost_first(padding: Sequence[int], rank: int) -> list[tuple[int, int]]:
 
 def circular_pad_backward(grad_output: Array, self: Array, padding: Sequence[int]) -> Expected:
     return pad_backward(grad_output, innermost_first(padding, grad_output.ndim), "circular")
+
+
+def reflection_pad_backward(grad_output: Array, self: Array, padding: Sequence[int]) -> Expected:
+    return pad_backward(grad_output, innermost_first(padding, grad_output.ndim), "reflect")
+
+
+def replication_pad_backward(grad_output: Array, self: Array, padding: Sequence[int]) -> Expected:
+    return pad_backward(grad_output, innermost_first(padding, grad_output.ndim), "edge")
+
+
+def pad_v3_grad(
+    x: Array, paddings: ArrayLike, mode: str = "reflect", paddings_contiguous: bool = True
+) -> Expected:
+    values = np.asarray(paddings)
+    pairs = values.reshape(-1, 2) if paddings_contiguous else values.reshape(2, -1).T
+    return pad_backward(x, list(map(tuple, pairs.tolist())), mode.lower())

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ascend_sim._base.dtypes import INT64, DType
+from ascend_sim._base.dtypes import DType
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim.ops._operator import Example, Sample
 from ascend_sim.ops._program import Program, Value
@@ -77,14 +77,6 @@ def require_single_wrap(program: Program, shape: Shape, pads: Sequence[tuple[int
             raise program.refusal(
                 f"pads {pair} crop axis {axis} to {kept} elements, too few to wrap around once"
             )
-
-
-def launch_pad(
-    program: Program, op: str, x: Value, y: Value, pads: Sequence[tuple[int, int]], mode: str
-) -> None:
-    attrs = {"paddings": [pad for pair in pads for pad in pair], "mode": mode}
-    plan = program.plan(op, [x.spec, Spec(2 * len(pads), INT64)], [y.spec], attrs)
-    program.launch(plan, [x], [y])
 
 
 def pad_example(shape: Shape, padded_axes: int) -> Example:

@@ -7,15 +7,16 @@ from ascend_sim._base.errors import Status
 from ascend_sim._base.soc import Arch
 from ascend_sim._reference.pads import circular_pad_backward
 from ascend_sim.ops._operator import Traits, operator
+from ascend_sim.ops._pad_routes import route
 from ascend_sim.ops._pads import (
     PadContract,
     checked_output,
-    launch_pad,
     outermost_first,
     pad_example,
     require_single_wrap,
 )
 from ascend_sim.ops._program import Program, Value
+from ascend_sim.tiling._pads import Mode
 
 _DTYPES = {Arch.A950: FLOATS, Arch.A2: FLOATS}
 
@@ -28,8 +29,7 @@ def _backward(
     if grad_output.size == 0:
         return program.zeroed(grad_input)
     require_single_wrap(program, self.shape, pads)
-    op = "pad_v3_grad" if program.soc.arch is Arch.A950 else "circular_pad_grad"
-    launch_pad(program, op, grad_output, grad_input, pads, "circular")
+    route(program, grad_output, grad_input, pads, Mode.CIRCULAR, is_fast=True)
     return grad_input
 
 

@@ -1,0 +1,10 @@
+"""ReflectionPad3dGrad on A2: reflect padding of volumes."""
+
+from ascend_sim.kernels._dispatch import Dispatch
+from ascend_sim.kernels._pad_folds import dispatch_folds
+from ascend_sim.tiling import Plan
+from ascend_sim.tiling.reflection_pad3d_grad import folds_of
+
+
+def dispatch(plan: Plan) -> Dispatch:
+    return dispatch_folds(plan, folds_of(plan))
