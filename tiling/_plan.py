@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeVar, get_type_hints
 
+import numpy as np
+
 from ascend_sim._base.dtypes import FLOATS, DType, listed
 from ascend_sim._base.errors import TilingError
+from ascend_sim._base.reduction import Reduction
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 
@@ -140,6 +143,21 @@ class Request:
 
     def output(self, index: int) -> Spec | None:
         return self.outputs[index] if index < len(self.outputs) else None
+
+    def float_attr(self, name: str, default: float) -> float:
+        """Return an attribute, rounded to the float32 that the tiling data holds."""
+        given = self.attrs.get(name, default)
+        if not hasattr(given, "__float__"):
+            raise self.refusal(f"the attribute {name} must be a number, not {given!r}")
+        with np.errstate(over="ignore"):
+            return float(np.float32(given))
+
+    def reduction(self) -> Reduction:
+        given = self.attrs.get("reduction", "mean")
+        for reduction in Reduction:
+            if given == str(reduction):
+                return reduction
+        raise self.refusal(f'reduction must be "none", "mean" or "sum", not {given!r}')
 
     def refusal(self, reason: str) -> TilingError:
         return TilingError(f"{self.op} on {self.soc.name}: {reason}")

@@ -56,6 +56,8 @@ class Op(IntEnum):
     CAST = auto()
     CONVERT = auto()
     LOAD_BOX = auto()
+    GATHER_BY_CLASS = auto()
+    SCATTER_BY_CLASS = auto()
     PAIR_REDUCE_SUM = auto()
     BLOCK_REDUCE_SUM = auto()
     BLOCK_REDUCE_MAX = auto()
@@ -159,7 +161,7 @@ TRAITS: dict[Op, Traits] = {
     **_row("compare_scalar", "F bf16 ints | F i32 | b16 b32 | F | -"),
     **_row("select", "F bf16 ints | F | = | = | ="),
     **_row("cast convert", "- | - | - | - | -"),
-    **_row("load_box", f"{_ALL} bf16 | = | = | {_ALL} | ="),
+    **_row("load_box gather_by_class scatter_by_class", f"{_ALL} bf16 | = | = | {_ALL} | ="),
     **_row("pair_reduce_sum", "F | = | = | = | f16"),
     **_row("block_reduce_sum block_reduce_max block_reduce_min", "F | = | = | = | f16", (1, 7)),
     **_row(

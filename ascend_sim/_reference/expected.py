@@ -1,6 +1,7 @@
 """A reference's answer, and how far a correct kernel may be from it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _PRECISION = {
     FLOAT64: (52, -1022),
 }
 """The bits after the point, and the least normal exponent."""
+SMALLEST_NORMAL = 2.0**-126
+"""That of float32, in which the kernels compute."""
 
 
 def epsilon(dtype: DType) -> float:
@@ -44,6 +47,19 @@ def widened(values: Array) -> Array:
     return np.asarray(values).astype(np.complex128 if np.iscomplexobj(values) else np.float64)
 
 
+def single(scalar: Any) -> float:
+    """Return an attribute as the float32 that the chip is given."""
+    with np.errstate(over="ignore"):
+        return float(np.float32(scalar))
+
+
+def overflowed(values: Array) -> Array:
+    """Return an intermediate result with infinities where float32 would have them."""
+    with np.errstate(over="ignore"):
+        nearest = np.asarray(values).astype(np.float32)
+    return np.where(np.isinf(nearest), nearest, values)
+
+
 def _differ(first: Array, second: Array) -> Array:
     with np.errstate(invalid="ignore"):
         return np.asarray((first != second) & ~(np.isnan(first) & np.isnan(second)))
@@ -60,6 +76,8 @@ class Expected:
     a type of precision eps, it is n * eps * sum(abs(terms))."""
     alternative: Array | None = None
     """Another exact result that is right as well, where the chips differ."""
+    is_unbounded: Array | bool = False
+    """Where rounding can change the result without limit, as when it may make a divisor 0."""
 
     def rounded(self, dtype: DType) -> Array:
         """Return the nearest values of `dtype`. Those of a `Packed` type are exact already."""
@@ -70,12 +88,17 @@ class Expected:
 
     def misses(self, actual: Array | Packed) -> Array:
         """Return where `actual` is further off than the slack plus one rounding."""
+        misses = self._beyond_slack(actual)
+        if self.alternative is not None:
+            misses = misses & Expected(self.alternative, self.slack)._beyond_slack(actual)
+        return np.asarray(misses & ~np.asarray(self.is_unbounded))
+
+    def _beyond_slack(self, actual: Array | Packed) -> Array:
         dtype = as_dtype(actual.dtype)
         nearest = self.rounded(dtype)
         actual = np.asarray(actual)
         if dtype.category not in ("float", "complex"):
-            other = nearest if self.alternative is None else self.alternative
-            return np.asarray((actual != nearest) & (actual != other))
+            return np.asarray(actual != nearest)
         if np.asarray(self.exact).dtype == actual.dtype and not np.any(self.slack):
             return _differ(actual.real, nearest.real) | _differ(actual.imag, nearest.imag)
         part = dtype if dtype.category == "float" else as_dtype(actual.real.dtype)

@@ -2,6 +2,8 @@
 
 import sys
 import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +39,24 @@ def cast_into(program: Program, value: Value, output: Value) -> Value:
     if value.dtype is output.dtype and value.given is None:
         return program.redirect(value, output)
     return launch_cast(program, value, output, is_main=False)
+
+
+def launch_promoted(
+    program: Program,
+    op: str,
+    inputs: Sequence[Value],
+    dtype: DType,
+    output: Value,
+    attrs: Mapping[str, Any],
+) -> Value:
+    """Cast the inputs to `dtype`, run a kernel on them, and cast its result to the output."""
+    if output.size == 0:
+        return output
+    operands = [cast_to(program, value, dtype) for value in inputs]
+    result = Value("result", Spec(output.shape, dtype))
+    plan = program.plan(op, [value.spec for value in operands], [result.spec], attrs)
+    program.launch(plan, operands, [result])
+    return cast_into(program, result, output)
 
 
 def launch_cast(program: Program, x: Value, y: Value, *, is_main: bool) -> Value:

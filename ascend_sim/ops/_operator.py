@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, get_type_hints
 from ascend_sim._base.dtypes import QUANTISED, DType, as_dtype
 from ascend_sim._base.errors import AclnnError, Status, UsageError
 from ascend_sim._base.packed import Packed
+from ascend_sim._base.reduction import Reduction, as_reduction
 from ascend_sim._base.soc import Arch
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Tensor, array_of, is_tensor, is_torch, spec_of, to_torch
@@ -191,6 +192,7 @@ _ATTRIBUTES: dict[object, tuple[Callable[[Any], object], str]] = {
     float: (float, "a number"),
     bool: (bool, "True or False"),
     DType: (as_dtype, "a dtype, its name or its id"),
+    Reduction: (as_reduction, '0, 1, 2, "none", "mean" or "sum"'),
     Sequence[int]: (_integers, "a sequence of integers"),
 }
 

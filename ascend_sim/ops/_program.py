@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ascend_sim import tiling
+from ascend_sim._base.arith import round_up
 from ascend_sim._base.dtypes import UINT8, DType, listed
 from ascend_sim._base.errors import AclnnError, Status, TilingError
 from ascend_sim._base.packed import Packed
@@ -78,6 +79,14 @@ class Program:
         self.steps: list[Step] = []
         self.zeroed_outputs: list[Value] = []
         self._given_outputs = given_outputs
+
+    @property
+    def workspace_bytes(self) -> int:
+        """What aclnn asks its caller for: the temporaries, and the largest kernel's scratch."""
+        used = {value for step in self.steps for value in (*step.inputs, *step.outputs) if value}
+        temporaries = (value for value in used if value.given is None or not value.is_contiguous)
+        scratch = max((step.plan.workspace_bytes for step in self.steps if step.plan), default=0)
+        return scratch + sum(round_up(value.spec.nbytes + 32, 512) for value in temporaries)
 
     def refusal(self, reason: str, status: Status = Status.ERR_PARAM_INVALID) -> AclnnError:
         return AclnnError(f"{self.name}: {reason}", status)

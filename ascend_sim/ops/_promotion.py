@@ -12,6 +12,7 @@ from ascend_sim._base.dtypes import (
     FLOAT16,
     FLOAT32,
     FLOAT64,
+    FLOATS,
     INT8,
     INT16,
     INT32,
@@ -19,6 +20,7 @@ from ascend_sim._base.dtypes import (
     UINT8,
     DType,
 )
+from ascend_sim._base.soc import Arch
 from ascend_sim._base.spec import Shape
 from ascend_sim.ops._program import Program, Value
 
@@ -39,6 +41,12 @@ _EXCEPTIONS = {
     (FLOAT64, COMPLEX64): COMPLEX128,
 }
 _CLASSES = {"bool": 0, "int": 1, "uint": 1, "float": 2, "complex": 3}
+
+
+def floats_on(*archs: Arch) -> dict[Arch, tuple[DType, ...]]:
+    """Return the types of the vector kernels on each of some architectures."""
+    has_bfloat16 = (Arch.A950, Arch.A2)
+    return {arch: FLOATS if arch in has_bfloat16 else (FLOAT32, FLOAT16) for arch in archs}
 
 
 def promote(first: DType | None, second: DType | None) -> DType | None:

@@ -1,0 +1,40 @@
+"""aclnnL1LossBackward."""
+
+from ascend_sim._base.dtypes import listed
+from ascend_sim._base.reduction import Reduction
+from ascend_sim._base.soc import Arch
+from ascend_sim._base.spec import Spec
+from ascend_sim._reference.elementwise import l1_loss_backward as reference
+from ascend_sim.ops._conversions import launch_promoted
+from ascend_sim.ops._loss_gradients import loss_example
+from ascend_sim.ops._operator import Traits, operator
+from ascend_sim.ops._program import Program, Value
+from ascend_sim.ops._promotion import common_shape, floats_on, promoted_dtype, require_castable
+
+_DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
+
+
+@operator(
+    Traits(
+        aclnn_name="L1LossBackward",
+        outputs=("grad_input",),
+        dtypes=_DTYPES,
+        reference=reference,
+        example=loss_example(),
+    )
+)
+def l1_loss_backward(
+    program: Program, grad_output: Value, self: Value, target: Value, reduction: Reduction
+) -> Value:
+    """The gradient of |self - target|. It has the shape that all three tensors broadcast to."""
+    inputs = grad_output, self, target
+    dtype, allowed = promoted_dtype(program, *inputs), _DTYPES[program.soc.arch]
+    if dtype not in allowed:
+        raise program.refusal(
+            f"the inputs promote to {dtype}; {program.soc.name} takes {listed(allowed)}"
+        )
+    shape = common_shape(program, *inputs)
+    grad_input = program.output("grad_input", Spec(shape, dtype), any_dtype=True)
+    require_castable(program, dtype, grad_input)
+    attrs = {"reduction": str(reduction), "mean_shape": shape}
+    return launch_promoted(program, "l1_loss_grad", inputs, dtype, grad_input, attrs)

@@ -1,0 +1,129 @@
+"""ApplyAdamWV2, on the element-wise template. Each updated tensor is both read and written."""
+
+import math
+from typing import NamedTuple
+
+from ascend_sim import asc
+from ascend_sim._base.arith import ceil_div
+from ascend_sim.asc import GlobalAddress
+from ascend_sim.kernels._dispatch import Dispatch, for_template
+from ascend_sim.kernels._elementwise import Selector, Tiles, for_each_tile, operand
+from ascend_sim.kernels._moves import global_tensor
+from ascend_sim.tiling import Plan
+from ascend_sim.tiling._elementwise import Layout, Split, layouts_of
+from ascend_sim.tiling._plan import record_of
+from ascend_sim.tiling.apply_adam_w_v2 import Hyperparameters
+
+
+class _Factors(NamedTuple):
+    settings: Hyperparameters
+    decay: float
+    step_size: float
+    root_of_correction: float
+    is_a2: bool
+    """A2 and 950 order the arithmetic differently, and A2 rounds bfloat16 ties away from zero."""
+
+
+@asc.jit
+def _single(value: float) -> float:
+    return float(asc.number(value, asc.float32))
+
+
+@asc.jit
+def _factors(step: GlobalAddress, h: Hyperparameters, is_a2: bool) -> _Factors:
+    t = _single(_single(float(global_tensor(step).get_value(0))) + 1)
+    first_correction = _single(1 - _single(h.beta1**t))
+    second_correction = _single(1 - _single(h.beta2**t))
+    decay = 1 - _single(h.lr * h.weightDecay)
+    root = _single(math.sqrt(second_correction))
+    return _Factors(h, decay, h.lr / first_correction, root, is_a2)
+
+
+@asc.jit
+def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, f: _Factors, count: int) -> None:
+    h = f.settings
+    var, m, v, grad = operand(inputs, 0), operand(inputs, 1), operand(inputs, 2), operand(inputs, 3)
+    new_var, new_m, new_v = operand(outputs, 0), operand(outputs, 1), operand(outputs, 2)
+    if h.maximize:
+        asc.muls(grad, grad, -1.0, count)
+    if f.is_a2:
+        asc.sub(new_m, grad, m, count)
+        asc.muls(new_m, new_m, 1 - h.beta1, count)
+        asc.add(new_m, m, new_m, count)
+    else:
+        asc.muls(new_m, m, h.beta1, count)
+        asc.axpy(new_m, grad, 1 - h.beta1, count)
+    asc.mul(grad, grad, grad, count)
+    asc.muls(new_v, v, h.beta2, count)
+    asc.axpy(new_v, grad, 1 - h.beta2, count)
+
+    update = v
+    if h.amsgrad:
+        new_maximum = operand(outputs, 3)
+        asc.max(new_maximum, operand(inputs, 4), new_v, count)
+        asc.sqrt(update, new_maximum, count)
+    else:
+        asc.sqrt(update, new_v, count)
+    if f.is_a2:
+        asc.muls(update, update, 1 / f.root_of_correction, count)
+    else:
+        asc.duplicate(grad, f.root_of_correction, count)
+        asc.div(update, update, grad, count)
+    asc.adds(update, update, h.eps, count)
+    asc.div(update, new_m, update, count)
+    asc.muls(new_var, var, f.decay, count)
+    asc.axpy(new_var, update, -f.step_size, count)
+
+
+@asc.jit
+def adam_w(
+    var: GlobalAddress,
+    m: GlobalAddress,
+    v: GlobalAddress,
+    grad: GlobalAddress,
+    step: GlobalAddress,
+    workspace: GlobalAddress,
+    split: Split,
+    layouts: tuple[Layout, ...],
+    settings: Hyperparameters,
+) -> None:
+    f = _factors(step, settings, split.is_round_robin)
+    for_each_tile(split, (var, m, v, grad), layouts, (var, m, v), _compute, f, f.is_a2)
+
+
+@asc.jit
+def adam_w_amsgrad(
+    var: GlobalAddress,
+    m: GlobalAddress,
+    v: GlobalAddress,
+    grad: GlobalAddress,
+    step: GlobalAddress,
+    max_grad_norm: GlobalAddress,
+    workspace: GlobalAddress,
+    split: Split,
+    layouts: tuple[Layout, ...],
+    settings: Hyperparameters,
+) -> None:
+    f = _factors(step, settings, split.is_round_robin)
+    inputs, outputs = (var, m, v, grad, max_grad_norm), (var, m, v, max_grad_norm)
+    for_each_tile(split, inputs, layouts, outputs, _compute, f, f.is_a2)
+
+
+def _round_robin(plan: Plan, elems: int, buffers: int) -> Split:
+    t = plan.fields
+    longer_cores = t["handleExtraLoopCoreNum"]
+    return Split(elems, elems, t["numPerLoop"], buffers, t["loopNumPerCore"], longer_cores, True)
+
+
+def _ranges(plan: Plan, elems: int, buffers: int) -> Split:
+    per_core = plan.fields["blockFormer"]
+    tile_elems = min(plan.fields["ubFormer"], per_core)
+    return Split(elems, per_core, tile_elems, buffers, ceil_div(per_core, tile_elems))
+
+
+def dispatch(plan: Plan) -> Dispatch:
+    settings = record_of(plan, Hyperparameters)
+    split_for = for_template(plan, {"round_robin": _round_robin, "ranges": _ranges})
+    split = split_for(plan, plan.fields["totalNum"], plan.fields["bufferNum"])
+    kernel, inputs = (adam_w_amsgrad, 5) if settings.amsgrad else (adam_w, 4)
+    return Dispatch(kernel, (split, layouts_of(((split.total_elems,),) * inputs), settings))
