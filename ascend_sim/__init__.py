@@ -1,26 +1,35 @@
 """A simulator of Huawei Ascend vector cores: a kernel's values, its bugs and its time."""
 
-from ascend_sim._base.errors import (
-    AclnnError,
-    CompileError,
-    KernelError,
-    SimError,
-    TilingError,
-    UsageError,
-)
-from ascend_sim._base.findings import Finding, Site
-from ascend_sim._base.packed import Packed
-from ascend_sim._base.poison import empty
-from ascend_sim._base.soc import Soc, soc
-from ascend_sim._base.spec import Spec
-from ascend_sim._device import Device
-from ascend_sim._launch import Launch
-from ascend_sim.tiling import Plan
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ascend_sim._base.errors import (
+        AclnnError,
+        CompileError,
+        KernelError,
+        SimError,
+        TilingError,
+        UsageError,
+    )
+    from ascend_sim._base.findings import Finding, Site
+    from ascend_sim._base.packed import Packed
+    from ascend_sim._base.poison import empty
+    from ascend_sim._base.soc import Soc, load_soc, soc
+    from ascend_sim._base.spec import Spec
+    from ascend_sim._device import Device
+    from ascend_sim._explore import Candidate, Exploration, compare_tilings, explore, explore_op
+    from ascend_sim._launch import Launch
+    from ascend_sim._verify import CaseResult, Verification, verify
+    from ascend_sim.tiling import Plan
 
 __all__ = [
     "AclnnError",
+    "Candidate",
+    "CaseResult",
     "CompileError",
     "Device",
+    "Exploration",
     "Finding",
     "KernelError",
     "Launch",
@@ -32,6 +41,46 @@ __all__ = [
     "Spec",
     "TilingError",
     "UsageError",
+    "Verification",
+    "compare_tilings",
     "empty",
+    "explore",
+    "explore_op",
+    "load_soc",
     "soc",
+    "verify",
 ]
+
+# Names are imported on first use, because pytest loads this package in every run for its plugin.
+_HOMES = {
+    "_base.errors": "AclnnError CompileError KernelError SimError TilingError UsageError",
+    "_base.findings": "Finding Site",
+    "_base.packed": "Packed",
+    "_base.poison": "empty",
+    "_base.soc": "Soc load_soc soc",
+    "_base.spec": "Spec",
+    "_device": "Device",
+    "_explore": "Candidate Exploration compare_tilings explore explore_op",
+    "_launch": "Launch",
+    "_verify": "CaseResult Verification verify",
+    "tiling": "Plan",
+}
+_SUBMODULES = ("aclnn", "asc", "ops", "testing", "tiling")
+
+
+def _import_on_demand(name: str) -> object:
+    if name in _SUBMODULES:
+        return importlib.import_module(f"{__name__}.{name}")
+    for module, names in _HOMES.items():
+        if name in names.split():
+            globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_SUBMODULES]
+
+
+# Hidden from type checkers, so that they still flag a misspelt name.
+globals()["__getattr__"] = _import_on_demand

@@ -1,13 +1,18 @@
 """The simulated device that kernels and operators run on."""
 
+import json
+import os
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from typing import Literal, Self, TypeAlias
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
+from ascend_sim._base.tables import FilePath, write_csv
 from ascend_sim._launch import Launch
+from ascend_sim._timing.export import chrome_trace, op_summary
 from ascend_sim.tiling import Plan
 
 Tiling: TypeAlias = Mapping[str, object] | Callable[[Plan, Soc], Plan] | None
@@ -68,6 +73,28 @@ class Device:
         """The sum of the launches' times; None without `timing`."""
         return sum(launch.time_us or 0.0 for launch in self.launches) if self.timing else None
 
+    def op_summary(self) -> list[dict[str, Any]]:
+        """Return a row for each timed launch, in the columns of msprof's op_summary."""
+        return op_summary(self.launches)
+
+    def save_op_summary(self, path: FilePath) -> None:
+        write_csv(self.op_summary(), path)
+
+    def save_trace(self, path: FilePath) -> None:
+        """Write the timed launches as a Chrome trace, with msprof's lanes and flag arrows."""
+        Path(path).write_text(json.dumps(chrome_trace(self.launches)), encoding="utf-8")
+
+    def save_report(self, path: FilePath) -> None:
+        """Write one self-contained HTML page on the launches."""
+        from ascend_sim._report import launches_page
+
+        launches_page(self.launches).save(path)
+
+    def _repr_html_(self) -> str:
+        from ascend_sim._report import launches_page
+
+        return launches_page(self.launches).in_frame()
+
     def __enter__(self) -> Self:
         _entered.set((*_entered.get(), self))
         return self
@@ -81,6 +108,10 @@ class Device:
     def _record(self, launch: Launch) -> None:
         if self is not default_device:
             self.launches.append(launch)
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _at_least(name: str, value: float, low: int) -> int:

@@ -36,7 +36,9 @@ class Launch:
     block_dim: int
     plan: Plan | None = field(default=None, repr=False)
     tensors: Mapping[str, Spec] = field(default_factory=dict, repr=False)
-    """The shape and type of each tensor argument."""
+    """The shape and type of each tensor argument but the workspace."""
+    written: frozenset[str] = field(default=frozenset(), repr=False)
+    """The names of the tensors that the kernel stored to."""
     findings: tuple[Finding, ...] = ()
     ub: tuple[UbBuffer, ...] = field(default=(), repr=False)
     """The buffers of block 0."""
@@ -50,6 +52,14 @@ class Launch:
         return tuple(finding for finding in self.findings if finding.severity == "error")
 
     @property
+    def inputs(self) -> Mapping[str, Spec]:
+        return {name: spec for name, spec in self.tensors.items() if name not in self.written}
+
+    @property
+    def outputs(self) -> Mapping[str, Spec]:
+        return {name: spec for name, spec in self.tensors.items() if name in self.written}
+
+    @property
     def time_us(self) -> float | None:
         return self.timing.time_us if self.timing else None
 
@@ -61,3 +71,20 @@ class Launch:
     @property
     def bottleneck(self) -> str | None:
         return self.timing.bottleneck if self.timing else None
+
+    @property
+    def title(self) -> str:
+        place = f"{self.block_dim} blocks" if self.unit == "aiv" else "the AI CPU"
+        template = f", template {self.plan.template}" if self.plan else ""
+        return f"{self.name} on {self.soc.name}: {place}{template}"
+
+    def __str__(self) -> str:
+        parts = [self.title, self.timing, *self.findings]
+        if self.data_dependent:
+            parts.append("The kernel reads values that a Spec lacks, so the time may be off.")
+        return "\n".join(str(part) for part in parts if part)
+
+    def _repr_html_(self) -> str:
+        from ascend_sim._report import launches_page
+
+        return launches_page([self]).in_frame()

@@ -17,15 +17,19 @@ class Costs:
     load_gbps: float
     """One core's ceiling from GM to UB."""
     store_gbps: float
+    core_efficiency: float = 0.8
+    """The share of those ceilings that a stream of copies sustains."""
     dma_issue_ns: float
     burst_ns: float
     hbm_latency_ns: float = 300.0
     l2_latency_ns: float = 107.0
     store_latency_ns: float = 116.0
     line_bytes: float
-    same_line_ns: float = 0.1
+    same_line_ns: float = 0.147
     """What each other core that reads the same line in step adds to a burst."""
     vector_fixed_cycles: float
+    setup_ns: float = 300.0
+    """What making the TPipe costs the scalar unit."""
     issue_cycles: float = 2.0
     scalar_access_cycles: float = 11.3
 
@@ -34,11 +38,11 @@ A2_COSTS = Costs(
     launch_us=0.57,
     block_us=0.041,
     hbm_gbps=1490.0,
-    write_back_cost=1.7,
+    write_back_cost=1.81,
     load_gbps=220.0,
     store_gbps=187.0,
     dma_issue_ns=10.4,
-    burst_ns=2.0,
+    burst_ns=3.57,
     line_bytes=512,
     vector_fixed_cycles=24.0,
 )
@@ -47,10 +51,10 @@ A950_COSTS = replace(
     launch_us=1.17,
     block_us=0.015,
     hbm_gbps=1630.0,
-    write_back_cost=1.4,
+    write_back_cost=1.43,
     load_gbps=163.0,
     store_gbps=132.0,
-    dma_issue_ns=23.4,
+    dma_issue_ns=23.3,
     l2_latency_ns=130.0,
     line_bytes=128,
     vector_fixed_cycles=14.0,

@@ -2,12 +2,15 @@
 
 import difflib
 import math
+import tomllib
 from dataclasses import dataclass, fields, replace
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from ascend_sim._base.costs import A2_COSTS, A950_COSTS, Costs
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.tables import FilePath
 
 DEFAULT_SOC = "Ascend910B1"
 BLOCK_BYTES = 32
@@ -176,6 +179,15 @@ def soc(name: str | Soc = DEFAULT_SOC, **overrides: Any) -> Soc:
     constants = {key: overrides.pop(key) for key in _COST_NAMES if key in overrides}
     costs = replace(overrides.pop("costs", chip.costs), **constants)
     return replace(chip, costs=costs, **overrides)
+
+
+def load_soc(path: FilePath, default: str | Soc = DEFAULT_SOC) -> Soc:
+    """Read a chip from a TOML file: an optional `base` SoC, and the figures that differ from it."""
+    try:
+        figures = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        return soc(figures.pop("base", default), **figures)
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"{path}: {error}") from None
 
 
 def _look_up(name: str) -> Soc:

@@ -54,9 +54,10 @@ def chip_of(soc: Soc) -> Chip:
     chip.vector_fixed_ns = costs.vector_fixed_cycles * chip.cycle_ns
     chip.dma_issue_ns = costs.dma_issue_ns
     chip.burst_ns = costs.burst_ns
-    chip.load_ns_per_byte = 1 / costs.load_gbps
-    chip.store_ns_per_byte = 1 / costs.store_gbps
+    chip.load_ns_per_byte = 1 / (costs.load_gbps * costs.core_efficiency)
+    chip.store_ns_per_byte = 1 / (costs.store_gbps * costs.core_efficiency)
     chip.store_latency_ns = costs.store_latency_ns
+    chip.setup_ns = costs.setup_ns
     chip.barrier_ns = 1000 * costs.barrier_us
     chip.line_bytes = 1 << max(int(costs.line_bytes) - 1, 0).bit_length()
     return chip

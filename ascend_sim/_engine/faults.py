@@ -13,6 +13,7 @@ from ascend_sim._engine.state import NO_BUFFER, Core, Report, append
 
 _STOPS = 1
 _ENFORCED = 2
+_PER_TENSOR = 4
 _STOPPING_KINDS = frozenset(
     ("ub-overflow", "bad-parameter", "unsupported", "queue-misuse", "deadlock", "runaway")
 )
@@ -39,7 +40,8 @@ class Fault(int):
         stops = kind in _STOPPING_KINDS and severity == "error"
         is_enforced = stops or kind == "out-of-bounds"
         identity = zlib.crc32(f"{kind}{message}{hint}".encode())
-        fault = super().__new__(cls, identity << 2 | _ENFORCED * is_enforced | _STOPS * stops)
+        traits = _STOPS * stops | _ENFORCED * is_enforced | _PER_TENSOR * ("{0:tensor}" in message)
+        fault = super().__new__(cls, identity << 3 | traits)
         fault.kind, fault.message, fault.hint, fault.severity = kind, message, hint, severity
         cls.by_id[int(fault)] = fault
         return fault
@@ -69,7 +71,8 @@ def report(
         is_same_buffer = (
             known.owner == owner if buffer.is_global else known.buffer_site == buffer.site
         )
-        if known.fault == fault and is_same_place and is_same_buffer:
+        is_same_tensor = known.values[0] == first or not fault & _PER_TENSOR
+        if known.fault == fault and is_same_place and is_same_buffer and is_same_tensor:
             known.count += 1
             return
     entry = reports(append(core.reports, _REPORT_BYTES))[0]

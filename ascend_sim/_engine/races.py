@@ -74,7 +74,9 @@ def _compare(core: Core, address: int, active_address: int, access: Access, faul
         elif other.block != access.block:
             start, end = overlap(other, access)
             if start < end:
-                first, second = (other, access) if other.block < access.block else (access, other)
+                # A fixed order lets the same two lines count as one finding on every core.
+                is_first = (access.kind, other.block) < (other.kind, access.block)
+                first, second = (other, access) if is_first else (access, other)
                 core.site = second.site
                 core.block.index = second.block
                 dtype = core.buffers[second.owner].dtype

@@ -96,6 +96,7 @@ class Traffic(Layout):
     stored: int
     fetched: int
     """What the loads take from memory, in whole transactions."""
+    lines: int
     bypassed: int
     near_rereads: int
     far_rereads: int
@@ -272,6 +273,10 @@ class BlockResult(Layout):
     events: int
     bursts: int
     address_hash: int
+    share_start: int
+    share_end: int
+    share_bytes: int
+    """The span of the largest tensor that the block touches, and how much of it."""
     end: Time
     busy: Annotated[Pointer[Time], PIPES]
 
@@ -301,6 +306,7 @@ class Chip(Layout):
     store_ns_per_byte: float
     store_latency_ns: float
     barrier_ns: float
+    setup_ns: float
     line_bytes: int
     ones: Time
     stretches: Time
@@ -324,6 +330,7 @@ class Settings(Layout):
     trace_events: int
     load_latency_ns: float
     l2_share_bytes: int
+    largest_tensor: int
     tensor_count: int
     kernel: int
     arguments: int

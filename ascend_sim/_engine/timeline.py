@@ -77,10 +77,8 @@ def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
 
 
 @inline
-def _fetched_per_row(core: Core, operand: Operand, rows: int) -> int:
-    """Return the mean size of the whole transactions that one row of a copy takes."""
-    line = core.chip[0].line_bytes
-    unit = line if operand.length >= line else least(line, _SECTOR_BYTES)
+def _covered_per_row(operand: Operand, rows: int, unit: int) -> int:
+    """Return the mean size of the aligned units that one row of a copy touches."""
     # Rows start at every multiple of `step` within a unit, equally often.
     steps = operand.pitch | unit if rows > 1 else unit
     step = steps & -steps
@@ -91,7 +89,10 @@ def _fetched_per_row(core: Core, operand: Operand, rows: int) -> int:
 def count_traffic(core: Core, operand: Operand, rows: int, is_write: bool, bypass: bool) -> int:
     """Count a transfer against its tensor, and return the bytes that it takes on the bus."""
     traffic = core.buffers[operand.owner].traffic
-    fetched = rows * _fetched_per_row(core, operand, rows)
+    line = core.chip[0].line_bytes
+    unit = line if operand.length >= line else least(line, _SECTOR_BYTES)
+    fetched = rows * _covered_per_row(operand, rows, unit)
+    traffic.lines += rows * _covered_per_row(operand, rows, line)
     if is_write:
         traffic.stored += rows * operand.length
     else:
@@ -101,9 +102,20 @@ def count_traffic(core: Core, operand: Operand, rows: int, is_write: bool, bypas
         result = core.block.result
         result.bursts += rows
         result.address_hash = result.address_hash * _HASH_MULTIPLIER + operand.address
+    if operand.owner == core.settings.largest_tensor:
+        _widen_share(core, operand, rows)
     _sample_reuse(core, operand, rows, is_write)
     core.block.traffic += rows * operand.length
     return fetched
+
+
+@inline
+def _widen_share(core: Core, operand: Operand, rows: int) -> None:
+    result = core.block.result
+    start = operand.address - core.buffers[operand.owner].start
+    result.share_start = least(result.share_start, start) if result.share_bytes else start
+    result.share_end = most(result.share_end, start + (rows - 1) * operand.pitch + operand.length)
+    result.share_bytes += rows * operand.length
 
 
 @inline

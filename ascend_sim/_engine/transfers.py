@@ -34,8 +34,9 @@ def begin_copy(core: Core, op: int, pipe: int) -> None:
     """Issue a copy from operand 1 to operand 0."""
     begin(core, op, pipe, 2)
     dst, source = core.job.operands[0], core.job.operands[1]
-    if source.owner != NO_BUFFER:
-        require_support(core, op, source.dtype)
+    if source.owner == NO_BUFFER:
+        source.dtype = dst.dtype
+    require_support(core, op, source.dtype)
     require_same_dtype(core, dst, source)
     if pipe != PipeIndex.MTE3:
         require_aligned(core, dst, BLOCK_BYTES)

@@ -16,6 +16,8 @@ class TensorTraffic:
     stored: int
     fetched: int
     """What the loads take from memory, in whole transactions."""
+    lines: int
+    """The bytes of the L2 lines that loads and stores touch. L2 serves a line at a time."""
     bypassed: int
     near_rereads: int
     """Of a sample of loads, those that a core repeated within its share of L2."""
@@ -64,9 +66,11 @@ def demand_of(soc: Soc, tensors: Sequence[TensorTraffic], *, is_warm: bool) -> M
     # What a cold launch leaves dirty, a warm one has to evict from the launch before.
     left_dirty = 0.0 if is_warm or fits else soc.l2_bytes / footprint
     written_back = 0.0 if fits else written * (1 - left_dirty)
-    moved = sum(tensor.fetched + tensor.stored for tensor in tensors)
+    hits = max(sum(tensor.fetched for tensor in tensors) - read, 0.0)
+    hbm_ns = (read + written_back * soc.costs.write_back_cost) / soc.costs.hbm_gbps
     return MemoryDemand(
         hbm_bytes=read + written_back,
-        hbm_us=(read + written_back * soc.costs.write_back_cost) / soc.costs.hbm_gbps / 1000,
-        l2_us=moved / soc.costs.l2_gbps / 1000,
+        # Hits and misses return to the cores on the same path, one after the other.
+        hbm_us=(hbm_ns + hits / soc.costs.l2_gbps * (read > 0)) / 1000,
+        l2_us=sum(tensor.lines for tensor in tensors) / soc.costs.l2_gbps / 1000,
     )

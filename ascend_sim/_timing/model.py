@@ -19,14 +19,18 @@ _SATURATED = 0.8
 _BALANCED = 0.8
 _OVERLAPPED = 0.7
 
+_COPY_ADVICE = "set the pace: make each copy larger and its rows aligned, or use more cores."
 _ADVICE = {
-    "launch": "Launching costs more than the work: use fewer blocks, or fuse this kernel with another.",
-    "hbm": "HBM is saturated, so only moving fewer bytes helps: fuse kernels, or bypass L2 for data read once.",
-    "l2": "L2 is saturated, so only moving fewer bytes helps: keep data in the UB between steps.",
-    "scalar": "The scalar unit sets the pace: replace element accesses by vector calls, or use larger tiles.",
-    "vector": "The vector unit sets the pace: use fewer passes, and offset sources by 256 bytes to clear banks.",
-    "mte2": "Loads set the pace: make each copy larger and its rows 512-byte aligned, or use more cores.",
-    "mte3": "Stores set the pace: make each copy larger and its rows 512-byte aligned, or use more cores.",
+    "launch": "Launching costs more than the work: use fewer blocks, or fuse kernels.",
+    "hbm": "HBM is saturated, so only less traffic helps: fuse kernels, or bypass L2 for data "
+    "that is read once.",
+    "l2": "L2 is saturated, so only less traffic helps: keep data in the UB between steps.",
+    "scalar": "The scalar unit sets the pace: replace element accesses by vector calls, or use "
+    "larger tiles.",
+    "vector": "The vector unit sets the pace: make fewer passes, and offset sources by 256 bytes "
+    "to clear the banks.",
+    "mte2": f"Loads {_COPY_ADVICE}",
+    "mte3": f"Stores {_COPY_ADVICE}",
 }
 
 
@@ -51,6 +55,8 @@ class Timing:
     cores: int
     is_validated: bool
     """Whether the model was compared with measurements of this SoC and this kind of kernel."""
+    shares: Array = field(repr=False, compare=False)
+    """For each block: where in the largest tensor it starts and ends, and the bytes it moves."""
     trace: Trace = field(repr=False, compare=False)
 
     @property
@@ -192,5 +198,6 @@ def estimate(
         roofline_us=float(roofline),
         cores=soc.cores,
         is_validated=soc.name in _VALIDATED_SOCS and not is_extrapolated,
+        shares=blocks[["share_start", "share_end", "share_bytes"]],
         trace=Trace(recording, weights, soc.costs.launch_us + starts @ weights, soc.cores),
     )

@@ -1,7 +1,9 @@
 """The kernel language: Ascend C's vector-core subset, with the names and signatures of pyasc."""
 
 from builtins import range as static_range
+from typing import NoReturn
 
+from ascend_sim.asc import lib, runtime
 from ascend_sim.asc._arithmetic import (
     abs,
     add,
@@ -238,6 +240,7 @@ __all__ = [
     "int_",
     "jit",
     "leaky_relu",
+    "lib",
     "ln",
     "max",
     "maxs",
@@ -256,6 +259,7 @@ __all__ = [
     "relu",
     "reset_mask",
     "rsqrt",
+    "runtime",
     "scatter",
     "select",
     "set_atomic_add",
@@ -287,3 +291,14 @@ __all__ = [
     "whole_reduce_min",
     "whole_reduce_sum",
 ]
+
+
+def _refuse(name: str) -> NoReturn:
+    raise AttributeError(
+        f"asc.{name} is not supported: the simulator has the vector core's instructions, and "
+        "no cube unit, sorting, high-level API or device-side printing"
+    )
+
+
+# Hidden from type checkers, so that they still flag a misspelt name.
+globals()["__getattr__"] = _refuse

@@ -1,8 +1,10 @@
 """`@asc.jit`: a function that runs on a core, as a kernel or as a subroutine of one."""
 
+import importlib
 import inspect
 import re
 import sys
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, overload
@@ -21,7 +23,7 @@ from ascend_sim._engine.native.callees import REFUSAL_MARK, ArgTypes, Callee, Ca
 from ascend_sim._engine.native.layouts import WORD
 from ascend_sim._engine.native.records import ValueType
 from ascend_sim._engine.native.routines import ENGINE_SOURCES
-from ascend_sim._engine.native.units import Emitter, Unit, lower
+from ascend_sim._engine.native.units import Emitter, Function, Unit, lower
 from ascend_sim._engine.state import attached
 from ascend_sim.asc._forms import compile_error
 from ascend_sim.asc._rewrite import assign_mutations, rewrite_kernel
@@ -67,6 +69,7 @@ class Kernel(Callee, Generic[P, R]):
         self._units: dict[tuple[ArgTypes, bool], Unit | None] = {}
         self._entries: dict[ArgTypes, int] = {}
         self._vetted: set[bool] = set()
+        self._token = uuid.uuid4()
 
     def __getitem__(self, config: int | tuple[int, object]) -> Callable[..., None]:
         """Return a function that launches this many blocks. A stream after the count is ignored."""
@@ -88,17 +91,11 @@ class Kernel(Callee, Generic[P, R]):
         return self._function(*args, **keywords)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Pickle as the plain function, so that a worker process compiles it for itself."""
-        options: dict[str, Any] = {
-            "auto_sync": self._auto_sync,
-            "private_atomics": self._private_atomics,
-        }
-        if (
-            getattr(sys.modules.get(self.__module__), self.name, None) is self
-            and self.__module__ != "__main__"
-        ):
-            return _imported, (self.__module__, self.name)
-        return partial(Kernel, **options), (self._function,)
+        """Pickle by name or else as the plain function, which a worker compiles for itself."""
+        module = self._function.__module__
+        if module != "__main__" and getattr(sys.modules.get(module), self.name, None) is self:
+            return _imported, (module, self.name)
+        return _revived, (self._token, self._function, self._auto_sync, self._private_atomics)
 
     def result_of(self, args: ArgTypes) -> types.Type:
         return self._unit(args, is_subroutine=True).result
@@ -188,7 +185,18 @@ class Kernel(Callee, Generic[P, R]):
 
 
 def _imported(module: str, name: str) -> object:
-    return getattr(__import__(module, fromlist=[name]), name)
+    return getattr(importlib.import_module(module), name)
+
+
+_revivals: dict[uuid.UUID, Kernel[..., Any]] = {}
+
+
+def _revived(
+    token: uuid.UUID, function: Function, auto_sync: bool, private_atomics: bool
+) -> object:
+    """Return the same kernel each time that it is sent, so that it is compiled once."""
+    kernel = Kernel(function, auto_sync=auto_sync, private_atomics=private_atomics)
+    return _revivals.setdefault(token, kernel)
 
 
 def _gist(text: str) -> str:

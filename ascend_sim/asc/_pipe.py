@@ -10,6 +10,7 @@ from ascend_sim._engine.masks import MAX_COUNT
 from ascend_sim._engine.native.records import Value
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.state import BufferState, Core, PipeIndex, current_core
+from ascend_sim._engine.timeline import spend_scalar
 from ascend_sim.asc._dtypes import DataType
 from ascend_sim.asc._enums import HardEvent, TPosition
 from ascend_sim.asc._forms import form, instruction
@@ -219,6 +220,7 @@ class TPipe(Value):
         core.block.modes.atomic_op = 0
         core.block.modes.mask_is_count = False
         reset_mask(core)
+        spend_scalar(core, core.chip[0].setup_ns)
         return TPipe._of(0)
 
     @form

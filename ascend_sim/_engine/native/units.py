@@ -65,7 +65,6 @@ def _modules(library: Any, seen: set[int]) -> Iterator[llvm.ModuleRef]:
         yield from _modules(callee, seen)
 
 
-@global_compiler_lock
 def lower(
     function: Function,
     args: Sequence[types.Type],
@@ -84,7 +83,7 @@ def lower(
     flags.forceinline = inline
     flags.boundscheck = guarded
     flags.error_model = "python" if guarded else "numpy"
-    with warnings.catch_warnings():
+    with global_compiler_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore", errors.NumbaWarning)
         body = compiler.run_frontend(function)
         rewrite(body)

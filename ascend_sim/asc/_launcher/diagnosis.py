@@ -103,6 +103,14 @@ class Diagnosis:
         lists = (rows_of(core.declarations, Declaration) for core in self._outcome.cores)
         return next(filter(None, (ub_buffers(rows, 0) for rows in lists)), ())
 
+    def written(self) -> frozenset[str]:
+        """Return the names of the tensors that the kernel stored to."""
+        tensors = enumerate(self._memory.tensors, FIRST_TENSOR)
+        return frozenset(tensor.name for owner, tensor in tensors if self._store_sites(owner))
+
+    def _store_sites(self, owner: int) -> set[int]:
+        return {core.buffers[owner].store_site for core in self._outcome.cores} - {0}
+
     def findings(self, block_dim: int, *, check: bool) -> list[Finding]:
         outcome = self._outcome
         is_complete = self._last_block == block_dim - 1
@@ -215,7 +223,7 @@ class Diagnosis:
         for owner, tensor in enumerate(self._memory.tensors, FIRST_TENSOR):
             if tensor.shadow is None or tensor.is_workspace:
                 continue
-            stores = {core.buffers[owner].store_site for core in self._outcome.cores} - {0}
+            stores = self._store_sites(owner)
             gap = tensor.unwritten_bytes() if stores or tensor.is_fresh else None
             if gap is None or self._is_workspace(owner):
                 continue
@@ -237,7 +245,8 @@ def _deadlock(stuck: Stuck, block_dim: int) -> Finding:
     finished = sorted(set(range(block_dim)) - set(stuck.waiting))
     return Finding(
         kind="deadlock",
-        message=f"sync_all never ends: {_cores(stuck.waiting)} waiting, and {_cores(finished)} finished",
+        message=f"sync_all never ends: {_cores(stuck.waiting)} waiting, "
+        f"and {_cores(finished)} finished",
         core=stuck.waiting[0],
         sites=_sites(stuck.site),
         hint="every block must reach every barrier, even one that has no work",

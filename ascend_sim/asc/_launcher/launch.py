@@ -3,7 +3,6 @@
 import copy
 import ctypes
 import operator
-import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from ascend_sim._base.errors import CompileError, KernelError, UsageError
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.tensors import Array, address_of
-from ascend_sim._device import Device, current_device
+from ascend_sim._device import Device, current_device, usable_cpus
 from ascend_sim._engine import blocks
 from ascend_sim._engine.chip import chip_of
 from ascend_sim._engine.scheduler import Scheduler, numpy_layout
@@ -43,7 +42,7 @@ def launch(
     plan: Plan | None = None,
     is_extrapolated: bool = False,
 ) -> Launch:
-    """Run a kernel on a device, by default the current one. Raise `KernelError` if any finding is an error."""
+    """Run a kernel, by default on the current device. An error finding raises `KernelError`."""
     device = device or current_device()
     if attached() is not None:
         raise UsageError(f"{site}: a kernel cannot launch another")
@@ -59,7 +58,11 @@ def launch(
         soc=device.soc,
         block_dim=count,
         plan=plan,
-        tensors={tensor.name: tensor.spec for tensor in arguments.memory.tensors},
+        tensors={
+            tensor.name: tensor.spec
+            for tensor in arguments.memory.tensors
+            if not tensor.is_workspace
+        },
     )
     findings = [] if kernel._is_built_in or not device.check else arguments.findings
     if not 1 <= count <= MAX_BLOCKS:
@@ -108,12 +111,13 @@ def _run(
         threads, run_blocks = 1, partial(_interpret_blocks, kernel, arguments.values)
     else:
         shared.settings.kernel = kernel._entry(arguments.types)
-        threads, run_blocks = device.threads or _usable_cpus(), blocks.run_blocks
+        threads, run_blocks = device.threads or usable_cpus(), blocks.run_blocks
     with Scheduler(chip_of(device.soc), shared, threads, run_blocks) as scheduler:
         outcome = scheduler.run(on_this_thread=device.debug)
         diagnosis = Diagnosis(device.soc, memory, outcome, shared.last_block)
         record.findings += tuple(diagnosis.findings(block_dim, check=device.check))
         record.ub = diagnosis.ub()
+        record.written = diagnosis.written()
         record.data_dependent = any(core.is_data_dependent for core in outcome.cores)
         if device.timing and not (outcome.stopped or outcome.raised):
             record.timing = estimate(
@@ -145,6 +149,7 @@ def _configure(
         footprint = sum(tensor.spec.nbytes for tensor in memory.tensors if not tensor.is_workspace)
         is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
         settings.timing = True
+        settings.largest_tensor = memory.largest_owner
         settings.trace_events = device.trace_events // block_dim
         settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns
         settings.l2_share_bytes = soc.l2_bytes // min(block_dim, soc.cores)
@@ -153,10 +158,6 @@ def _configure(
 
 def _pointer(array: Array, row: Any) -> Any:
     return ctypes.cast(address_of(array), ctypes.POINTER(row))
-
-
-def _usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _interpret_blocks(kernel: Kernel[..., Any], values: Sequence[object], core: Core) -> None:

@@ -110,6 +110,12 @@ class GlobalMemory:
             for owner, tensor in enumerate(self.tensors, FIRST_TENSOR)
         }
 
+    @property
+    def largest_owner(self) -> int:
+        """The first of the largest tensors, leaving workspaces aside."""
+        sizes = [-1 if tensor.is_workspace else tensor.spec.nbytes for tensor in self.tensors]
+        return FIRST_TENSOR + sizes.index(max(sizes)) if sizes else -1
+
     def tensor(self, owner: int) -> GlobalArray | None:
         index = owner - FIRST_TENSOR
         return self.tensors[index] if 0 <= index < len(self.tensors) else None

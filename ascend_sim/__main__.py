@@ -1,0 +1,3 @@
+from ascend_sim._cli import main
+
+main()

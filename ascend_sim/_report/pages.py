@@ -1,0 +1,149 @@
+"""Lays out the report. Whatever comes from a user is escaped where it enters the markup."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from ascend_sim._base.tables import FilePath
+from ascend_sim._launch import Launch
+from ascend_sim._report import charts
+from ascend_sim._timing.model import Timing
+
+if TYPE_CHECKING:
+    from ascend_sim._explore import Exploration
+
+_MAX_LAUNCHES = 12
+_MAX_ROWS = 12
+_MAX_REASONS = 5
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    parts: Sequence[str]
+
+    def html(self) -> str:
+        style = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
+        return (
+            f'<!doctype html><html lang="en"><meta charset="utf-8">'
+            f"<title>{escape(self.title)}</title>"
+            f"<style>{style}</style><script>{get_plotlyjs()}</script>"
+            f"<main><h1>{escape(self.title)}</h1>{''.join(self.parts)}"
+            "<p>Times are a model's estimates. Nothing here ran on an NPU.</p></main></html>"
+        )
+
+    def save(self, path: FilePath) -> None:
+        Path(path).write_text(self.html(), encoding="utf-8")
+
+    def in_frame(self) -> str:
+        style = "width:100%;height:820px;border:0"
+        return f'<iframe srcdoc="{escape(self.html())}" style="{style}"></iframe>'
+
+
+def _section(title: str, markup: str, style: str = "") -> str:
+    heading = f"<h3>{escape(title)}</h3>" if title else ""
+    return f'<section class="{style}">{heading}{markup}</section>'
+
+
+def _row(*sections: str) -> str:
+    return f'<div class="row">{"".join(sections)}</div>'
+
+
+def _figures(values: Mapping[str, str]) -> str:
+    cards = (
+        _section(name, f'<div class="figure">{escape(value)}</div>')
+        for name, value in values.items()
+    )
+    return _row(*cards)
+
+
+def _chart(title: str, figure: go.Figure) -> str:
+    config = {"displayModeBar": False, "responsive": True}
+    return _section(title, figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+
+
+def _table(rows: Sequence[Mapping[str, Any]]) -> str:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+
+    def cell(value: object) -> str:
+        return escape(
+            f"{value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
+        )
+
+    head = "".join(f"<th>{cell(name)}</th>" for name in columns)
+    lines = ("".join(f"<td>{cell(row.get(name))}</td>" for name in columns) for row in rows)
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f"<table><tr>{head}</tr>{body}</table>"
+
+
+def _timing_parts(launch: Launch, timing: Timing) -> Iterator[str]:
+    yield _figures(
+        {
+            "Time" if timing.is_validated else "Time (extrapolated)": f"{timing.time_us:,.2f} us",
+            "Bandwidth": f"{timing.bandwidth_gbps:,.0f} GB/s",
+            "Of the roofline": f"{timing.roofline_fraction:.0%}",
+            "Load balance": f"{timing.load_balance:.0%}",
+            "Bottleneck": timing.bottleneck,
+        }
+    )
+    yield _section("", escape(timing.advice), "advice")
+    cut = ", up to the trace's cap" if timing.trace.dropped else ""
+    yield _chart(f"The pipes of block 0{cut}", charts.timeline(timing))
+    panels = [_chart("Time per core", charts.core_times(timing))]
+    if launch.tensors:
+        name, spec = max(launch.tensors.items(), key=lambda item: item[1].nbytes)
+        panels.insert(
+            0, _chart(f"How {name} is split over the blocks", charts.split(timing, spec.nbytes))
+        )
+    yield _row(*[_chart("The UB, by buffer", charts.ub_map(launch))] * bool(launch.ub), *panels)
+
+
+def _launch_parts(launch: Launch) -> Iterator[str]:
+    yield f"<h2>{escape(launch.title)}</h2>"
+    tensors = ", ".join(f"{name} {spec}" for name, spec in launch.tensors.items())
+    yield f"<p>{escape(tensors)}<br>{escape(launch.plan.why if launch.plan else '')}</p>"
+    for finding in launch.findings:
+        yield _section("", f"<pre>{escape(str(finding))}</pre>", finding.severity)
+    if launch.timing:
+        yield from _timing_parts(launch, launch.timing)
+    elif launch.ub:
+        yield _chart("The UB, by buffer", charts.ub_map(launch))
+    if not launch.findings:
+        yield _section("", "No findings.", "clean")
+
+
+def launches_page(launches: Sequence[Launch]) -> Page:
+    parts = [part for launch in launches[-_MAX_LAUNCHES:] for part in _launch_parts(launch)]
+    if len(launches) > _MAX_LAUNCHES:
+        parts.insert(0, f"<p>The last {_MAX_LAUNCHES} of {len(launches):,} launches.</p>")
+    return Page("ascend-sim report", parts or ["<p>Nothing was launched.</p>"])
+
+
+def exploration_page(result: "Exploration") -> Page:
+    parts = [f"<p>{'<br>'.join(map(escape, str(result).splitlines()))}</p>"]
+    rows = result.rows()
+    if heat_map := charts.sweep(result):
+        parts.append(_chart("The best time at each point; blank cells are rejected", heat_map))
+    fastest = [
+        {name: row[name] for name in row if name != "rejected"}
+        for row in rows
+        if not row["rejected"]
+    ]
+    if fastest:
+        parts.append(_section("The fastest candidates", _table(fastest[:_MAX_ROWS])))
+    rejected = [
+        {**each.params, "reason": each.rejected} for each in result.candidates if each.rejected
+    ]
+    if rejected:
+        step = -(-len(rejected) // _MAX_REASONS)
+        parts.append(_section(f"Some of the {len(rejected):,} rejected", _table(rejected[::step])))
+    parts += [
+        part for launch in result.best_launches[:_MAX_LAUNCHES] for part in _launch_parts(launch)
+    ]
+    return Page("ascend-sim exploration", parts)
