@@ -1,13 +1,15 @@
-"""The element-wise template: for each tile, copy in, compute in float32, copy out.
+"""The element-wise template: for each tile, copy in, compute, copy out.
 
-An operator supplies the middle stage as `compute(inputs, outputs, selector, constants, count)`. It
-gets each float32 tile with `operand`, and may overwrite those of its inputs.
+An operator supplies the middle stage as `compute(inputs, outputs, selector, constants, count)`. To
+work in float32 it takes its inputs with `widened`, and may overwrite them; it leaves each result
+in `wide_slot`, and ends with `narrow`.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ascend_sim import asc
+from ascend_sim._base.soc import REPEAT_BYTES
 from ascend_sim.asc import (
     CMPMODE,
     GlobalAddress,
@@ -81,34 +83,32 @@ def _footprint(tensors: tuple[GlobalAddress, ...], count: int) -> tuple[int, int
 
 
 @asc.jit
-def _slot(tiles: Tiles, index: int) -> LocalTensor:
+def slot(tiles: Tiles, index: int) -> LocalTensor:
+    """Return a tensor's tile in its own type."""
     start = _footprint(tiles.tensors, index)[0] * tiles.slot_elems
     return tiles.slots[start:].reinterpret_cast(tiles.tensors[index].dtype)
 
 
 @asc.jit
-def operand(tiles: Tiles, index: int) -> LocalTensor:
-    """Return a tensor's float32 tile."""
+def wide_slot(tiles: Tiles, index: int) -> LocalTensor:
+    """Return the place of a tensor's tile in float32."""
     if tiles.tensors[index].dtype == asc.float32:
-        return _slot(tiles, index)
+        return slot(tiles, index)
     return tiles.twins[_footprint(tiles.tensors, index)[1] * tiles.slot_elems :]
 
 
 @asc.jit
-def _widen(tiles: Tiles, count: int) -> None:
-    for index in range(len(tiles.tensors)):
-        if tiles.tensors[index].dtype != asc.float32:
-            asc.cast(operand(tiles, index), _slot(tiles, index), RoundMode.CAST_NONE, count)
+def widened(inputs: Tiles, index: int, count: int) -> LocalTensor:
+    wide = wide_slot(inputs, index)
+    if inputs.tensors[index].dtype != asc.float32:
+        asc.cast(wide, slot(inputs, index), RoundMode.CAST_NONE, count)
+    return wide
 
 
 @asc.jit
-def _narrow(tiles: Tiles, count: int, bfloat16_ties_away: bool) -> None:
-    for index in range(len(tiles.tensors)):
-        dtype = tiles.tensors[index].dtype
-        if dtype == asc.bfloat16 and bfloat16_ties_away:
-            asc.cast(_slot(tiles, index), operand(tiles, index), RoundMode.CAST_ROUND, count)
-        elif dtype != asc.float32:
-            convert(_slot(tiles, index), operand(tiles, index), count)
+def narrow(outputs: Tiles, index: int, count: int) -> None:
+    if outputs.tensors[index].dtype != asc.float32:
+        convert(slot(outputs, index), wide_slot(outputs, index), count)
 
 
 @asc.jit
@@ -122,19 +122,20 @@ def choose(
     count: int,
 ) -> None:
     """Copy `chosen` to `dst` where `x` compares true with the threshold. NaN never does."""
-    mask, thresholds = selector
+    mask, thresholds = selector.mask, selector.thresholds.reinterpret_cast(x.dtype)
+    repeat = REPEAT_BYTES // x.dtype.sizeof()
     if not has_long_select():
-        asc.duplicate(thresholds, threshold, LANES)
+        asc.duplicate(thresholds, threshold, repeat)
     done = 0
     while done < count:
         # A short last repeat goes on its own, which keeps its junk lanes apart from the rest.
-        lanes = min(count - done, LANES)
+        lanes = min(count - done, repeat)
         if has_long_select():
-            lanes = max((count - done) // LANES * LANES, lanes)
-            asc.compare_scalar(mask, x[done:], threshold, mode, round_up(lanes, LANES))
+            lanes = max((count - done) // repeat * repeat, lanes)
+            asc.compare_scalar(mask, x[done:], threshold, mode, round_up(lanes, repeat))
             select_mode = SelMode.VSEL_TENSOR_TENSOR_MODE
         else:
-            asc.compare(mask, x[done:], thresholds, mode, LANES)
+            asc.compare(mask, x[done:], thresholds, mode, repeat)
             select_mode = SelMode.VSEL_CMPMASK_SPR
         asc.select(dst[done:], mask, chosen[done:], dst[done:], select_mode, lanes)
         done += lanes
@@ -162,7 +163,6 @@ def for_each_tile(
     outputs: tuple[GlobalAddress, ...],
     compute: Callable[..., None],
     constants: Any,
-    bfloat16_ties_away: bool = False,
 ) -> None:
     elems = round_up(split.tile_elems, LANES)
     in_bytes, in_twins = _footprint(inputs, len(inputs))
@@ -172,31 +172,28 @@ def for_each_tile(
     float32_buf, mask_buf = asc.TBuf(TPosition.VECCALC), asc.TBuf(TPosition.VECCALC)
     pipe.init_buffer(in_que, split.buffers, in_bytes * elems)
     pipe.init_buffer(out_que, split.buffers, out_bytes * elems)
-    pipe.init_buffer(float32_buf, (LANES + (in_twins + out_twins) * elems) * asc.float32.sizeof())
+    pipe.init_buffer(float32_buf, REPEAT_BYTES + (in_twins + out_twins) * elems * 4)
     pipe.init_buffer(mask_buf, elems // 8)
-    floats = float32_buf.get(asc.float32)
-    selector = Selector(mask_buf.get(asc.uint8), floats)
+    selector = Selector(mask_buf.get(asc.uint8), float32_buf.get(asc.float32))
+    twins = selector.thresholds[REPEAT_BYTES // 4 :]
 
     for turn in range(split.tiles_per_core + (asc.get_block_idx() < split.longer_cores)):
         start, count = _own_range(split, turn)
         if count <= 0:
             break
-        sources = Tiles(inputs, in_que.alloc_tensor(asc.uint8), floats[LANES:], elems)
+        sources = Tiles(inputs, in_que.alloc_tensor(asc.uint8), twins, elems)
         for index in range(len(inputs)):
             src = global_tensor(inputs[index])
-            load_broadcast(_slot(sources, index), src, layouts[index], start, count)
+            load_broadcast(slot(sources, index), src, layouts[index], start, count)
         in_que.enque(sources.slots)
 
         loaded = in_que.deque(asc.uint8)
-        twins = floats[LANES + in_twins * elems :]
-        results = Tiles(outputs, out_que.alloc_tensor(asc.uint8), twins, elems)
-        _widen(sources, count)
+        results = Tiles(outputs, out_que.alloc_tensor(asc.uint8), twins[in_twins * elems :], elems)
         compute(sources, results, selector, constants, count)
         in_que.free_tensor(loaded)
-        _narrow(results, count, bfloat16_ties_away)
         out_que.enque(results.slots)
 
         computed = out_que.deque(asc.uint8)
         for index in range(len(outputs)):
-            store(global_tensor(outputs[index] + start), _slot(results, index), count)
+            store(global_tensor(outputs[index] + start), slot(results, index), count)
         out_que.free_tensor(computed)

@@ -5,9 +5,17 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim._base.arith import ceil_div
-from ascend_sim.asc import GlobalAddress
+from ascend_sim.asc import GlobalAddress, RoundMode
 from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._elementwise import Selector, Tiles, for_each_tile, operand
+from ascend_sim.kernels._elementwise import (
+    Selector,
+    Tiles,
+    for_each_tile,
+    narrow,
+    slot,
+    wide_slot,
+    widened,
+)
 from ascend_sim.kernels._moves import global_tensor
 from ascend_sim.tiling import Plan
 from ascend_sim.tiling._elementwise import Layout, Split, layouts_of
@@ -42,8 +50,9 @@ def _factors(step: GlobalAddress, h: Hyperparameters, is_a2: bool) -> _Factors:
 @asc.jit
 def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, f: _Factors, count: int) -> None:
     h = f.settings
-    var, m, v, grad = operand(inputs, 0), operand(inputs, 1), operand(inputs, 2), operand(inputs, 3)
-    new_var, new_m, new_v = operand(outputs, 0), operand(outputs, 1), operand(outputs, 2)
+    var, m, v = widened(inputs, 0, count), widened(inputs, 1, count), widened(inputs, 2, count)
+    grad = widened(inputs, 3, count)
+    new_var, new_m, new_v = wide_slot(outputs, 0), wide_slot(outputs, 1), wide_slot(outputs, 2)
     if h.maximize:
         asc.muls(grad, grad, -1.0, count)
     if f.is_a2:
@@ -59,8 +68,8 @@ def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, f: _Factors, cou
 
     update = v
     if h.amsgrad:
-        new_maximum = operand(outputs, 3)
-        asc.max(new_maximum, operand(inputs, 4), new_v, count)
+        new_maximum = wide_slot(outputs, 3)
+        asc.max(new_maximum, widened(inputs, 4, count), new_v, count)
         asc.sqrt(update, new_maximum, count)
     else:
         asc.sqrt(update, new_v, count)
@@ -73,6 +82,12 @@ def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, f: _Factors, cou
     asc.div(update, new_m, update, count)
     asc.muls(new_var, var, f.decay, count)
     asc.axpy(new_var, update, -f.step_size, count)
+
+    for index in range(len(outputs.tensors)):
+        if f.is_a2 and outputs.tensors[index].dtype == asc.bfloat16:
+            asc.cast(slot(outputs, index), wide_slot(outputs, index), RoundMode.CAST_ROUND, count)
+        else:
+            narrow(outputs, index, count)
 
 
 @asc.jit
@@ -88,7 +103,7 @@ def adam_w(
     settings: Hyperparameters,
 ) -> None:
     f = _factors(step, settings, split.is_round_robin)
-    for_each_tile(split, (var, m, v, grad), layouts, (var, m, v), _compute, f, f.is_a2)
+    for_each_tile(split, (var, m, v, grad), layouts, (var, m, v), _compute, f)
 
 
 @asc.jit
@@ -106,7 +121,7 @@ def adam_w_amsgrad(
 ) -> None:
     f = _factors(step, settings, split.is_round_robin)
     inputs, outputs = (var, m, v, grad, max_grad_norm), (var, m, v, max_grad_norm)
-    for_each_tile(split, inputs, layouts, outputs, _compute, f, f.is_a2)
+    for_each_tile(split, inputs, layouts, outputs, _compute, f)
 
 
 def _round_robin(plan: Plan, elems: int, buffers: int) -> Split:

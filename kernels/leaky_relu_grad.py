@@ -3,16 +3,31 @@
 from ascend_sim import asc
 from ascend_sim.asc import CMPMODE, GlobalAddress
 from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._elementwise import Selector, Tiles, choose, for_each_tile, operand
+from ascend_sim.kernels._elementwise import (
+    Selector,
+    Tiles,
+    choose,
+    for_each_tile,
+    narrow,
+    slot,
+    wide_slot,
+    widened,
+)
 from ascend_sim.tiling import Plan
 from ascend_sim.tiling._elementwise import Layout, Split, layouts_of, split_of
 
 
 @asc.jit
 def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, slope: float, count: int) -> None:
-    gradients, features, backprops = operand(inputs, 0), operand(inputs, 1), operand(outputs, 0)
+    gradients, backprops = widened(inputs, 0, count), wide_slot(outputs, 0)
     asc.muls(backprops, gradients, slope, count)
-    choose(backprops, gradients, features, CMPMODE.GT, 0.0, selector, count)
+    if inputs.tensors[0].dtype == asc.float16:
+        # Every chip can compare and select in float16, with twice as many lanes.
+        narrow(outputs, 0, count)
+        choose(slot(outputs, 0), slot(inputs, 0), slot(inputs, 1), CMPMODE.GT, 0.0, selector, count)
+    else:
+        choose(backprops, gradients, widened(inputs, 1, count), CMPMODE.GT, 0.0, selector, count)
+        narrow(outputs, 0, count)
 
 
 @asc.jit

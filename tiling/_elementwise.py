@@ -16,8 +16,8 @@ from ascend_sim._base.spec import Shape, Spec
 from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, record_of, tile_choices
 
 MAX_AXES = 8
-LANES = 64
-"""The float32 elements of one repeat. A comparison needs whole repeats."""
+LANES = 128
+"""The most elements that a repeat has. Tiles are padded to it, as a comparison needs whole ones."""
 
 _WIDE_BYTES = 4
 _LEAST_WORK_BYTES = 8192

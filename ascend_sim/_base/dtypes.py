@@ -30,6 +30,12 @@ class DType:
         return self.nbytes(1)
 
     @property
+    def short_name(self) -> str:
+        """The shortest spelling, for tables."""
+        spellings = (self.name, self.vendor_name.lower(), *_SHORT_NAMES.get(self, "").split())
+        return min(spellings, key=len)
+
+    @property
     def is_integer(self) -> bool:
         return self.category in ("int", "uint")
 

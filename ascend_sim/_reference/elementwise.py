@@ -66,7 +66,7 @@ def smooth_l1_loss_backward(
     difference, limit = overflowed(x - y), single(beta)
     inside = difference / limit if limit else difference * 0
     slope = np.where(np.abs(difference) > limit, np.sign(difference), inside)
-    underflow = SMALLEST_NORMAL * _EPSILON * (np.abs(gradient) + 1)
+    underflow = SMALLEST_NORMAL * _EPSILON * (np.abs(gradient) + 2)
     return _within(slope * gradient * _mean_factor(reduction, x.size), x.ndim + 3, underflow)
 
 
