@@ -46,5 +46,4 @@ def leaky_relu_grad(
 def dispatch(plan: Plan) -> Dispatch:
     layouts = layouts_of(plan.fields["inputShapes"])
     arguments = split_of(plan), layouts, float(plan.fields["negativeSlope"])
-    is_broadcast = any(layout.is_broadcast for layout in layouts)
-    return Dispatch(leaky_relu_grad, arguments, is_extrapolated=is_broadcast)
+    return Dispatch(leaky_relu_grad, arguments)

@@ -73,8 +73,6 @@ def draw_knobs(data, op, soc, *args):
     for name, values in choices.items():
         if name != "template":
             knobs[name] = data.draw(st.sampled_from([*values, None]), label=name)
-    if knobs.get("tile_elems") is None:
-        knobs.pop("buffers", None)
     return knobs
 
 

@@ -222,6 +222,7 @@ def test_refusals():
     ("x", "target", "status"),
     [
         (np.eye(3, 4, dtype=bool).T, "float32", 161002),
+        (np.eye(3, 4, dtype=ml_dtypes.float4_e2m1fn).T, "float32", 161002),
         (np.eye(3, 4, dtype=np.complex64).T, "float32", 161002),
         (np.eye(3, 4, dtype=np.complex64), "complex32", 561103),
     ],

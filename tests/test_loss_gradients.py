@@ -162,6 +162,11 @@ def test_the_soft_margin_tiling_on_950():
     assert plan.fields["input_strides"][0] == (0, 20000, 400, 1)
 
 
+def test_soft_margin_shrinks_its_tiles_for_double_buffers():
+    x = random(20_000)
+    check(soft_margin, A950, x, x, x, "sum", tiling={"buffers": 2})
+
+
 @pytest.mark.parametrize("op", ["l1_loss_grad", "smooth_l1_loss_grad_v2"])
 @pytest.mark.parametrize(("gradient", "tile"), [((1 << 22,), 4864), ((), 5760)])
 def test_a_scalar_gradient_leaves_room_for_larger_tiles(op, gradient, tile):

@@ -13,6 +13,7 @@ from ascend_sim.tiling._elementwise import (
     LANES,
     MAX_AXES,
     knob_choices,
+    largest_tile,
     plan_elementwise,
     result_shape,
     split_axis,
@@ -87,12 +88,13 @@ def _tiling(request: Request, inputs: Sequence[Spec], is_mean: int) -> Tiling:
     if len(dims) > MAX_AXES:
         raise request.refusal(f"the shape {dims} has more than {MAX_AXES} axes")
     per_buffer = round_down(request.soc.ub_bytes // _BUFFERS, BLOCK_BYTES)
-    capacity = request.tile_elems(per_buffer // 4, LANES)
+    buffers, operands = request.buffers(1), [inputs[0].dtype] * 4
+    fitting = per_buffer // 4 if buffers == 1 else largest_tile(request, operands, buffers)
+    capacity = request.tile_elems(fitting, LANES)
     axis = split_axis(dims, capacity)
     inner = math.prod(dims[axis + 1 :])
     slices = min(capacity // inner, dims[axis])
-    buffers = request.buffers(1)
-    request.require_fit(ub_bytes_for(slices * inner, [inputs[0].dtype] * 4, buffers))
+    request.require_fit(ub_bytes_for(slices * inner, operands, buffers))
     per_run = ceil_div(dims[axis], slices)
     tiles = per_run * math.prod(dims[:axis])
     cores = min(tiles, request.cores)

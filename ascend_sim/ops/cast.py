@@ -1,7 +1,17 @@
 """aclnnCast."""
 
 from ascend_sim._base.cast_routes import SOURCES, TARGETS
-from ascend_sim._base.dtypes import BOOL, INT4, DType, listed
+from ascend_sim._base.dtypes import (
+    BOOL,
+    COMPLEX32,
+    COMPLEX64,
+    COMPLEX128,
+    FLOAT4_E1M2,
+    FLOAT4_E2M1,
+    INT4,
+    DType,
+    listed,
+)
 from ascend_sim._base.errors import Status
 from ascend_sim._base.spec import Spec
 from ascend_sim._reference.cast import cast as reference
@@ -9,6 +19,8 @@ from ascend_sim.ops._conversions import launch_cast
 from ascend_sim.ops._operator import Example, Sample, Traits, operator
 from ascend_sim.ops._program import Program, Value
 from ascend_sim.ops._promotion import require_max_rank
+
+_CONTIGUOUS_ONLY = (BOOL, COMPLEX32, COMPLEX64, COMPLEX128, FLOAT4_E2M1, FLOAT4_E1M2)
 
 
 @operator(
@@ -38,7 +50,7 @@ def cast(program: Program, self: Value, dtype: DType) -> Value:
     if not self.is_contiguous:
         if out.dtype is INT4:
             raise program.refusal("self must be contiguous for a cast to int4")
-        if program.device.strict and (self.dtype is BOOL or self.dtype.category == "complex"):
+        if program.device.strict and self.dtype in _CONTIGUOUS_ONLY:
             raise program.refusal(
                 f"a {self.dtype} input must be contiguous; Device(strict=False) accepts any strides"
             )
