@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 import ascend_sim as sim
-from ascend_sim import tiling
 from ascend_sim._base.dtypes import as_dtype
+from ascend_sim.testing import assert_clean as assert_clean
 
 A2 = "Ascend910B1"
 A950 = "Ascend950PR_9589"
@@ -47,41 +47,11 @@ def assert_matches_reference(op, actual, *args, **keywords):
         )
 
 
-def assert_clean(device):
-    assert [finding for launch in device.launches for finding in launch.findings] == []
-
-
 def tiling_mismatches(folder, pattern, ops):
     """Return the vendor's tiling cases for some operators that we do not match."""
-    lines = [
-        line for file in folder.glob(f"tiling/{pattern}") for line in file.read_text().splitlines()
-    ]
-    selected = [case for case in map(json.loads, lines) if case["op"] in ops]
-    assert selected
-    return {case["id"]: wrong for case in selected if (wrong := _differences(case))}
-
-
-def _differences(case):
-    expect = case["expect"]
-    inputs, outputs = (
-        [spec and sim.Spec(spec["shape"], spec["dtype"]) for spec in case[side]]
-        for side in ("inputs", "outputs")
-    )
-    try:
-        soc = sim.soc(A950 if case["arch"] == "arch35" else A2, **case["platform"])
-        plan = tiling.plan(case["op"], inputs, outputs, case["attrs"], soc)
-    except (sim.TilingError, sim.UsageError) as error:
-        return str(error) if expect["ok"] else None
-    got = {"ok": True, "tiling_key": plan.tiling_key, "block_dim": plan.block_dim}
-    got |= {"workspace": plan.workspace_bytes, **plan.fields}
-    wanted = {name: value for name, value in expect.items() if name != "fields"} | expect.get(
-        "fields", {}
-    )
-    return {
-        name: (got.get(name), value)
-        for name, value in wanted.items()
-        if not np.array_equal(
-            np.float32(got.get(name)) if isinstance(value, float) else got.get(name),
-            np.float32(value) if isinstance(value, float) else value,
-        )
-    }
+    files = sorted(folder.glob(f"tiling/{pattern}"))
+    cases = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    names = [case["id"] for case in cases if case["op"] in ops]
+    assert names
+    results = sim.verify(files, only=names).cases
+    return {result.name: result.reason for result in results if result.status != "passed"}

@@ -69,7 +69,8 @@ def explore(
 ) -> bool:
     """Rank the tilings of a call. With several shapes or chips, time the default plan of each."""
     operator = operator_named(op)
-    figures = itertools.product(socs or [DEFAULT_SOC], cores or [None], ub_bytes or [None])
+    stock: list[int | None] = [None]
+    figures = itertools.product(socs or [DEFAULT_SOC], cores or stock, ub_bytes or stock)
     chips = [options.chip_from(*each) for each in figures]
     shapes = shapes or [",".join(map(str, operator._traits.example.shape))] * bool(widths)
     axes = {"shape": shapes} if len(shapes) > 1 else {}

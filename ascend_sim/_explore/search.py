@@ -58,7 +58,7 @@ class Trial:
             params=point,
             time_us=device.time_us,
             bottleneck=longest.bottleneck,
-            template=longest.plan and longest.plan.template,
+            template=longest.plan.template if longest.plan else None,
             block_dim=longest.block_dim,
             ub_bytes=max((buffer.offset + buffer.size for buffer in longest.ub), default=0),
             data_dependent=any(launch.data_dependent for launch in device.launches),

@@ -63,7 +63,7 @@ def chrome_trace(launches: Iterable[Profiled]) -> dict[str, Any]:
         pending: dict[tuple[int, int], dict[str, Any]] = {}
         for piece in timing.trace:
             cores.add(piece.core)
-            place = {
+            place: dict[str, Any] = {
                 "pid": _core_name(piece.core),
                 "tid": piece.lane,
                 "ts": start_us + piece.start_us,

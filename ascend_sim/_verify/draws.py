@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.spec import Spec
@@ -43,10 +44,10 @@ def _each_part(draw: Draw) -> Draw:
     return both
 
 
-def constant(value: object) -> Draw:
-    return lambda spec, _: np.full(
-        spec.shape, np.reshape(value, spec.shape) if np.ndim(value) else value
-    )  # type: ignore[call-overload]
+def constant(value: ArrayLike) -> Draw:
+    """One value everywhere, or a tensor's values in order."""
+    given = np.asarray(value)
+    return lambda spec, _: given.reshape(spec.shape) if given.ndim else np.full(spec.shape, given)
 
 
 def _between(low: float, high: float, spec: Spec, rng: np.random.Generator) -> Array:
@@ -74,9 +75,8 @@ def atk_range(low: float, high: float) -> Draw:
 
 def atk_normal(mean: Sequence[float], std: Sequence[float]) -> Draw:
     def draw(spec: Spec, rng: np.random.Generator) -> Array:
-        centre, spread = (
-            float(_between(*bounds[:2], Spec((), spec.dtype), rng)) for bounds in (mean, std)
-        )  # type: ignore[call-arg]
+        one = Spec((), spec.dtype)
+        centre, spread = (float(_between(low, high, one, rng)) for low, high in (mean, std))
         return rng.normal(centre, abs(spread), spec.shape)
 
     return _each_part(draw)

@@ -2,7 +2,7 @@
 
 import shlex
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -100,7 +100,7 @@ class Runner:
         return is_index and recipe.spec.size <= self.max_elements
 
     @staticmethod
-    def _drawn(case: OperatorCase, is_wanted: Callable[[str, Recipe], bool]) -> Mapping[str, Any]:
+    def _drawn(case: OperatorCase, is_wanted: Callable[[str, Recipe], bool]) -> dict[str, Any]:
         rng = np.random.default_rng(case.seed)
         return {
             name: as_tensor(np.asarray(recipe.draw(recipe.spec, rng)), recipe.spec.dtype)

@@ -1,6 +1,6 @@
 """The kernel language: Ascend C's vector-core subset, with the names and signatures of pyasc."""
 
-from builtins import range as static_range
+import builtins
 from typing import NoReturn
 
 from ascend_sim.asc import lib, runtime
@@ -252,6 +252,7 @@ __all__ = [
     "number",
     "pair_reduce_sum",
     "pipe_barrier",
+    "range",
     "reciprocal",
     "reduce_max",
     "reduce_min",
@@ -291,6 +292,8 @@ __all__ = [
     "whole_reduce_min",
     "whole_reduce_sum",
 ]
+
+range = static_range = builtins.range
 
 
 def _refuse(name: str) -> NoReturn:

@@ -5,7 +5,7 @@ The same declaration serves compiled kernels and, through ctypes, kernels that r
 
 import sys
 from collections.abc import Mapping, Sequence
-from types import MethodType
+from types import FrameType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -40,6 +40,11 @@ def emit_site(at: Emitter) -> None:
     if at.loc is not None:
         site = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
         at.builder.store(site, field_place(at, emit_current_core(at), Core, "site"))
+
+
+def leave_site(core: Core, frame: FrameType) -> None:
+    """Do as `emit_site` does, for a kernel that runs as Python."""
+    core.site = text_address(f"{frame.f_lineno}:{frame.f_code.co_filename}")
 
 
 def compile_error(message: str, site: Site | None, hint: str = "") -> CompileError:
@@ -117,7 +122,7 @@ class Instruction(Callee):
         if form.is_pure:
             result = form.function(*bound.args)
         elif core := attached():
-            core.site = text_address(f"{site.line}:{site.file}")
+            leave_site(core, frame)
             result = form(*bound.args)
         else:
             raise UsageError(f"{site}: {self.name} works only inside a kernel")

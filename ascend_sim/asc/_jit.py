@@ -66,7 +66,8 @@ class Kernel(Callee, Generic[P, R]):
         self._function = function
         self._auto_sync = auto_sync
         self._private_atomics = private_atomics
-        self._units: dict[tuple[ArgTypes, bool], Unit | None] = {}
+        self._units: dict[tuple[ArgTypes, bool], Unit] = {}
+        self._is_compiling = False
         self._entries: dict[ArgTypes, int] = {}
         self._vetted: set[bool] = set()
         self._token = uuid.uuid4()
@@ -114,23 +115,24 @@ class Kernel(Callee, Generic[P, R]):
 
     @cached_property
     def _is_built_in(self) -> bool:
-        return self._function.__module__.startswith("ascend_sim.")
+        return str(self._function.__module__).startswith("ascend_sim.")
 
     def _unit(self, args: ArgTypes, *, is_subroutine: bool) -> Unit:
         key = args, is_subroutine
-        if key not in self._units:
-            self._units[key] = None
-            guarded = not self._is_built_in
-            rewrite = partial(rewrite_kernel, is_subroutine=is_subroutine, guarded=guarded)
-            try:
-                self._units[key] = lower(self._function, args, None, rewrite, guarded=guarded)
-            except Exception as error:
-                del self._units[key]
-                raise self._explain(error) from None
-        unit = self._units[key]
-        if unit is None:
+        if key in self._units:
+            return self._units[key]
+        if self._is_compiling:
             raise compile_error(f"{self.name} calls itself, which a kernel cannot", self._site)
-        return unit
+        guarded = not self._is_built_in
+        rewrite = partial(rewrite_kernel, is_subroutine=is_subroutine, guarded=guarded)
+        self._is_compiling = True
+        try:
+            self._units[key] = lower(self._function, args, None, rewrite, guarded=guarded)
+        except Exception as error:
+            raise self._explain(error) from None
+        finally:
+            self._is_compiling = False
+        return self._units[key]
 
     def _vet(self, *, is_subroutine: bool) -> None:
         """Refuse, in debug mode too, the changes to handles that compiled code would not see."""

@@ -1,6 +1,8 @@
 """Tiling structs whose fields declare their width."""
 
+import sys
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,8 +17,9 @@ from ascend_sim._engine.native.carriers import Carrier, Word, carrier_of, emit_t
 from ascend_sim._engine.native.layouts import WORD
 from ascend_sim._engine.native.records import Record
 from ascend_sim._engine.native.units import Emitter
+from ascend_sim._engine.state import attached
 from ascend_sim.asc._dtypes import DataType
-from ascend_sim.asc._forms import emit_site
+from ascend_sim.asc._forms import emit_site, leave_site
 from ascend_sim.asc._system import narrowed
 
 _REQUIRED: Any = object()
@@ -95,6 +98,22 @@ class Struct(Record):
     @classmethod
     def _fields(cls) -> dict[str, Carrier]:
         return cls._declared
+
+    def __init__(self, *args: object, **keywords: object) -> None:
+        super().__init__(*args, **keywords)
+        for name, value in vars(self).items():
+            self._assign(name, value, sys._getframe(1))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._assign(name, value, sys._getframe(1))
+
+    def _assign(self, name: str, value: Any, caller: FrameType) -> None:
+        """Check a width at once in a kernel that runs as Python. The host's waits for a launch."""
+        field = self._fields().get(name)
+        if isinstance(field, Field) and field.dtype.is_int() and (core := attached()):
+            leave_site(core, caller)
+            value = narrowed(field.label, value, field.dtype._tag)
+        vars(self)[name] = value
 
     def _leaves(self) -> Iterator[tuple[Field, Any]]:
         for name, field in self._fields().items():

@@ -26,6 +26,13 @@ REFUSAL_MARK = "\x1f"
 """Brackets our own messages, because Numba re-raises typing errors as part of a longer text."""
 
 
+class FieldSignature(inspect.Signature):
+    """Allows a parameter without a default after one with a default, as tiling structs do."""
+
+    def __init__(self, parameters: Sequence[inspect.Parameter], **options: Any) -> None:
+        super().__init__(parameters, __validate_parameters__=False, **options)
+
+
 def refuse(reason: str) -> errors.TypingError:
     return errors.TypingError(f"{REFUSAL_MARK}{reason}{REFUSAL_MARK}")
 
@@ -112,7 +119,7 @@ class CalleeType(CallableType):
         remaining = list(call.callee.parameters.parameters.values())[len(own) :]
         chosen = CalleeType(call.callee, self.receiver)
         typed = signature(call.result, *call.args[len(own) :], recvr=chosen)
-        return typed.replace(pysig=inspect.Signature(remaining))
+        return typed.replace(pysig=FieldSignature(remaining))
 
 
 def _call() -> None:

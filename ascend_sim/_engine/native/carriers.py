@@ -269,7 +269,8 @@ def carrier_of(hint: Any) -> Carrier:
         return _Reference(hint)
     if isinstance(hint, EnumType):
         return _Member(hint)
-    return hint.carrier()
+    own: Carrier = hint.carrier()
+    return own
 
 
 def emit_text(at: Emitter, text: str) -> llir.Value:

@@ -25,6 +25,7 @@ from ascend_sim._engine.native.callees import (
     CallableType,
     Callee,
     CalleeType,
+    FieldSignature,
     Values,
     refuse,
 )
@@ -153,8 +154,7 @@ class _Constructor(Callee):
         empty = inspect.Parameter.empty
         defaults = {name: getattr(cls, name, empty) for name in cls._fields()}
         fields = [inspect.Parameter(name, kind, default=value) for name, value in defaults.items()]
-        # A tiling struct may declare a field without a default after one with a default.
-        self.parameters = inspect.Signature(fields, __validate_parameters__=False)
+        self.parameters = FieldSignature(fields)
 
     def result_of(self, args: ArgTypes) -> types.Type:
         for (name, field), given in zip(self.cls._fields().items(), args, strict=True):

@@ -2,16 +2,21 @@
 
 import ast
 import linecache
+import threading
 from functools import lru_cache
 
 from ascend_sim._base.findings import Site
+
+# CPython 3.11 raises SystemError when two threads build syntax trees at once.
+_parser_lock = threading.Lock()
 
 
 @lru_cache(maxsize=32)
 def _names_by_line(source: str) -> dict[int, str]:
     names = {}
     try:
-        tree = ast.parse(source)
+        with _parser_lock:
+            tree = ast.parse(source)
     except SyntaxError:
         return {}
     for node in ast.walk(tree):
