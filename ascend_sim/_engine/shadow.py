@@ -11,6 +11,9 @@ from ascend_sim._engine.native.memory import (
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.state import Buffer
 
+_CHEAP_GAP_BYTES = 512
+"""Scanning a gap this long costs less than starting a scan for the row after it."""
+
 
 @routine
 def find(buffer: Buffer, start: int, end: int, written: bool) -> int:
@@ -38,7 +41,7 @@ def find(buffer: Buffer, start: int, end: int, written: bool) -> int:
 def first_unwritten(buffer: Buffer, start: int, length: int, rows: int, pitch: int) -> int:
     """Return the first unwritten address in some rows, or -1."""
     end = start + (rows - 1) * pitch + length
-    if pitch <= 4 * length:
+    if pitch <= 4 * length + _CHEAP_GAP_BYTES:
         # One scan of the whole span usually shows that there is none.
         address = find(buffer, start, end, False)
         if address == end or pitch <= length:
