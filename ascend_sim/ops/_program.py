@@ -96,6 +96,10 @@ class Program:
             reason = f"{value.name} is {value.dtype}; {self.soc.name} takes {listed(allowed)}"
             raise self.refusal(reason)
 
+    def given_output(self, name: str) -> Value | None:
+        """Return the caller's output of this name, unchecked, where several shapes would do."""
+        return self._given_outputs.get(name)
+
     def output(self, name: str, spec: Spec, *, any_dtype: bool = False) -> Value:
         """Return the output of this name: the caller's, if it fits `spec`, or else a new one.
 
