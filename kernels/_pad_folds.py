@@ -8,15 +8,16 @@ vector instruction here can neither reverse lanes nor start within a block.
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, RoundMode, TPosition, TQue
+from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
+from ascend_sim.asc._conversions import convert
 from ascend_sim.asc._system import has_data_copy_pad
 from ascend_sim.kernels._dispatch import Dispatch
+from ascend_sim.kernels._inlets import Inlet, fetch, fetch_rows, floats
 from ascend_sim.kernels._moves import (
     BLOCK_BYTES,
-    MAX_COPY_ROWS,
     global_tensor,
-    load_rows,
     round_up,
+    store,
     store_rows,
 )
 from ascend_sim.kernels._pad_runs import (
@@ -26,6 +27,7 @@ from ascend_sim.kernels._pad_runs import (
     TRAILING,
     Run,
     from_x,
+    indices_alike,
     into_y,
     run_of,
     source_on_axis,
@@ -42,16 +44,9 @@ _MIN_VECTOR_ROWS = 4
 """With fewer rows than this, scalar adds are quicker than a copy for each pad column."""
 
 
-class _Inlet(NamedTuple):
-    """A queue of slots in x's type, and the buffer that a 16-bit slot is widened into."""
-
-    que: TQue
-    wide: LocalTensor
-
-
 class _Work(NamedTuple):
-    body: _Inlet
-    strip: _Inlet
+    body: Inlet
+    strip: Inlet
     out_que: TQue
     sums: LocalTensor
     """For a 16-bit y only; float32 is summed in the slot that it is stored from."""
@@ -59,44 +54,15 @@ class _Work(NamedTuple):
 
 
 class _Tile(NamedTuple):
-    """Rows `top` to `bottom` and columns `left` to `right` of a plane of y."""
+    """Rows `top` to `bottom` and columns `left` to `right` of some planes of y."""
 
+    planes: int
+    """More than one only if they are whole."""
     top: int
     bottom: int
     left: int
     right: int
     pitch: int
-
-
-@asc.jit
-def _floats(pipe: asc.TPipe, elems: int, is_needed: bool) -> LocalTensor:
-    if not is_needed:
-        return asc.LocalTensor(asc.float32)
-    buffer = asc.TBuf()
-    pipe.init_buffer(buffer, elems * asc.float32.sizeof())
-    return buffer.get(asc.float32)
-
-
-@asc.jit
-def _fetch(
-    work: _Work, inlet: _Inlet, x: GlobalTensor, x_pitch: int, rows: int, columns: int, lead: int
-) -> tuple[LocalTensor, LocalTensor]:
-    """Load rows, each after `lead` zeros. Return the slot to free, and its values in float32."""
-    size = x.dtype.sizeof()
-    pitch = round_up(lead + columns, BLOCK_BYTES // size)
-    slot = inlet.que.alloc_tensor(x.dtype)
-    if has_data_copy_pad():
-        params = asc.DataCopyExtParams(rows, columns * size, (x_pitch - columns) * size)
-        zeros = asc.DataCopyPadExtParams(x.dtype, True, lead, pitch - lead - columns, 0)
-        asc.data_copy_pad(slot, x, params, zeros)
-    else:
-        load_rows(slot, pitch, x, x_pitch, rows, columns)
-    inlet.que.enque(slot)
-    slot = inlet.que.deque(x.dtype)
-    if x.dtype == asc.float32:
-        return slot, slot
-    asc.cast(inlet.wide, slot, RoundMode.CAST_NONE, rows * pitch)
-    return slot, inlet.wide
 
 
 @asc.jit
@@ -113,7 +79,7 @@ def _add_columns_by_vector(
         for index in range(run.length):
             block, lane = divmod(run.target + run.step * index, lanes)
             source = x[first * width + run.source + index :]
-            slot, column = _fetch(work, work.strip, source, width, count, 1, lane)
+            slot, column = fetch_rows(work.strip, source, width, count, 1, lane)
             cells = values[first * pitch + block * lanes :]
             asc.add(cells, cells, column, lanes, count, params)
             work.strip.que.free_tensor(slot)
@@ -127,7 +93,7 @@ def _add_columns_by_scalar(
         for first in range(0, run.length, work.buffers.stripElems):
             count = min(run.length - first, work.buffers.stripElems)
             source = x[row * width + run.source + first :]
-            slot, strip = _fetch(work, work.strip, source, width, 1, count, 0)
+            slot, strip = fetch(work.strip, source, count)
             for index in range(count):
                 cell = row * pitch + run.target + run.step * (first + index)
                 values.set_value(cell, values.get_value(cell) + strip.get_value(index))
@@ -142,7 +108,7 @@ def _fold_columns(
     width = f.width.extent
     own = into_y(run_of(f.width, f.mode, OWN), tile.left, tile.right)
     if own.length > 0:
-        slot, values = _fetch(work, work.body, x[own.source :], width, rows, own.length, 0)
+        slot, values = fetch_rows(work.body, x[own.source :], width, rows, own.length, 0)
     else:
         slot = work.body.que.alloc_tensor(x.dtype)
         values = slot if x.dtype == asc.float32 else work.body.wide
@@ -159,59 +125,70 @@ def _fold_columns(
 
 
 @asc.jit
-def _add_plane(
-    work: _Work, f: Folds, height: Axis, sums: LocalTensor, x: GlobalTensor, tile: _Tile
+def _add_rows(
+    sums: LocalTensor, values: LocalTensor, height: Axis, tile: _Tile, first: int, run: Run
 ) -> None:
-    """Add one plane of x to a tile."""
-    low, high = height.extent, 0
+    """Add a run of rows in each plane. `values` starts at row `first` of x."""
+    together = max(run.length, 1) if run.step > 0 else 1
+    for plane in range(tile.planes):
+        for index in range(0, run.length, together):
+            target = plane * unpadded(height) + run.target + run.step * index - tile.top
+            source = plane * height.extent + run.source + index - first
+            cells = sums[target * tile.pitch :]
+            asc.add(cells, cells, values[source * tile.pitch :], together * tile.pitch)
+
+
+@asc.jit
+def _add_planes(work: _Work, f: Folds, sums: LocalTensor, x: GlobalTensor, tile: _Tile) -> None:
+    """Add as many consecutive planes of x as the tile has."""
+    low, high = f.height.extent, 0
     for part in range(PARTS):
-        run = into_y(run_of(height, f.mode, part), tile.top, tile.bottom)
+        run = into_y(run_of(f.height, f.mode, part), tile.top, tile.bottom)
         if run.length > 0:
             low, high = min(low, run.source), max(high, run.source + run.length)
-    chunk = min(work.buffers.tileElems // tile.pitch, MAX_COPY_ROWS)
+    chunk = work.buffers.tileElems // tile.pitch
     for first in range(low, high, chunk):
-        rows = min(high - first, chunk)
+        end = min(first + chunk, high)
+        rows = (tile.planes - 1) * f.height.extent + end - first
         slot, values = _fold_columns(work, f, x[first * f.width.extent :], rows, tile)
         for part in range(PARTS):
-            run = into_y(run_of(height, f.mode, part), tile.top, tile.bottom)
-            run = from_x(run, first, first + rows)
-            together = max(run.length, 1) if run.step > 0 else 1
-            for index in range(0, run.length, together):
-                cells = sums[(run.target + run.step * index - tile.top) * tile.pitch :]
-                addend = values[(run.source + index - first) * tile.pitch :]
-                asc.add(cells, cells, addend, together * tile.pitch)
+            run = into_y(run_of(f.height, f.mode, part), tile.top, tile.bottom)
+            _add_rows(sums, values, f.height, tile, first, from_x(run, first, end))
         work.body.que.free_tensor(slot)
 
 
 @asc.jit
 def _sum_tile(
-    work: _Work, f: Folds, height: Axis, x: GlobalTensor, y: GlobalTensor, layer: int, tile: _Tile
+    work: _Work, f: Folds, x: GlobalTensor, y: GlobalTensor, layer: int, tile: _Tile
 ) -> None:
-    """Sum and store a tile. `x` starts at a volume, and `y` at that volume's plane `layer`."""
-    rows, columns = tile.bottom - tile.top, tile.right - tile.left
+    """Sum and store a tile whose first plane is `layer`. The tensors start at its volume."""
+    rows = tile.planes * (tile.bottom - tile.top)
     result = work.out_que.alloc_tensor(y.dtype)
     sums = result if y.dtype == asc.float32 else work.sums
     asc.duplicate(sums, 0, rows * tile.pitch)
     for which in range(source_on_axis(f.depth, f.mode, layer, 0)[1]):
         plane = source_on_axis(f.depth, f.mode, layer, which)[0]
-        _add_plane(work, f, height, sums, x[plane * height.extent * f.width.extent :], tile)
+        _add_planes(work, f, sums, x[plane * f.height.extent * f.width.extent :], tile)
     if y.dtype != asc.float32:
-        # Both round to even, but each type takes only one of them on every chip.
-        mode = RoundMode.CAST_NONE if y.dtype == asc.float16 else RoundMode.CAST_RINT
-        asc.cast(result, sums, mode, rows * tile.pitch)
+        convert(result, sums, rows * tile.pitch)
     work.out_que.enque(result)
     result = work.out_que.deque(y.dtype)
     width = unpadded(f.width)
-    store_rows(y[tile.top * width + tile.left :], width, result, tile.pitch, rows, columns)
+    corner = y[(layer * unpadded(f.height) + tile.top) * width + tile.left :]
+    if tile.pitch == tile.right - tile.left == width:
+        store(corner, result, rows * width)
+    else:
+        store_rows(corner, width, result, tile.pitch, rows, tile.right - tile.left)
     work.out_que.free_tensor(result)
 
 
 @asc.jit
-def _sum_plane(
-    work: _Work, f: Folds, height: Axis, x: GlobalTensor, y: GlobalTensor, layer: int
+def _sum_planes(
+    work: _Work, f: Folds, x: GlobalTensor, y: GlobalTensor, layer: int, planes: int
 ) -> None:
     own = run_of(f.width, f.mode, OWN)
-    width, lanes = unpadded(f.width), BLOCK_BYTES // y.dtype.sizeof()
+    height, width = unpadded(f.height), unpadded(f.width)
+    lanes = BLOCK_BYTES // y.dtype.sizeof()
     left = 0
     while left < width:
         right = min(left + work.buffers.tileElems, width)
@@ -224,10 +201,30 @@ def _sum_plane(
                 right = border
         pitch = round_up(right - left, lanes)
         rows = work.buffers.tileElems // pitch
-        for top in range(0, unpadded(height), rows):
-            tile = _Tile(top, min(top + rows, unpadded(height)), left, right, pitch)
-            _sum_tile(work, f, height, x, y, layer, tile)
+        for top in range(0, height, rows):
+            tile = _Tile(planes, top, min(top + rows, height), left, right, pitch)
+            _sum_tile(work, f, x, y, layer, tile)
         left = right
+
+
+@asc.jit
+def _sum_volume(work: _Work, f: Folds, x: GlobalTensor, y: GlobalTensor) -> None:
+    pitch = round_up(unpadded(f.width), BLOCK_BYTES // y.dtype.sizeof())
+    capacity = work.buffers.tileElems // (max(f.height.extent, unpadded(f.height)) * pitch)
+    layer = 0
+    while layer < unpadded(f.depth):
+        planes = max(min(indices_alike(f.depth, f.mode, layer), capacity), 1)
+        _sum_planes(work, f, x, y, layer, planes)
+        layer += planes
+
+
+@asc.jit
+def _joined(f: Folds, jobs: int) -> Folds:
+    """Return some jobs with no depth pads as one; as one tall plane, if the height has none."""
+    depth, height = Axis(jobs * f.depth.extent, 0, 0), f.height
+    if height.leading == height.trailing == 0:
+        depth, height = Axis(1, 0, 0), Axis(depth.extent * height.extent, 0, 0)
+    return Folds(depth, height, f.width, f.mode, 1, 1, 0)
 
 
 @asc.jit
@@ -242,27 +239,20 @@ def fold(
     pipe.init_buffer(strip_que, 2, buffers.stripElems * size)
     pipe.init_buffer(out_que, buffers.bufferNum, buffers.tileElems * size)
     is_narrow = x.dtype != asc.float32
-    body_wide = _floats(pipe, buffers.tileElems, is_narrow)
-    strip_wide = _floats(pipe, buffers.stripElems, is_narrow)
-    sums = _floats(pipe, buffers.tileElems, is_narrow)
-    work = _Work(_Inlet(body_que, body_wide), _Inlet(strip_que, strip_wide), out_que, sums, buffers)
+    body_wide = floats(pipe, buffers.tileElems if is_narrow else 0)
+    strip_wide = floats(pipe, buffers.stripElems if is_narrow else 0)
+    sums = floats(pipe, buffers.tileElems if is_narrow else 0)
+    work = _Work(Inlet(body_que, body_wide), Inlet(strip_que, strip_wide), out_que, sums, buffers)
 
     block = asc.get_block_idx()
     first = block * f.jobs_per_core + min(block, f.busier_cores)
     jobs = min(f.jobs_per_core + (block < f.busier_cores), f.jobs - first)
-    depth, height = f.depth, f.height
-    x_volume = depth.extent * height.extent * f.width.extent
-    y_plane = unpadded(height) * unpadded(f.width)
-    x_gm = global_tensor(x + first * x_volume)
-    y_gm = global_tensor(y + first * unpadded(depth) * y_plane)
-    if depth.leading == depth.trailing == height.leading == height.trailing == 0:
-        # The rows are independent, so all of them are one tall plane.
-        _sum_plane(work, f, Axis(jobs * depth.extent * height.extent, 0, 0), x_gm, y_gm, 0)
-        return
-    for job in range(jobs):
-        for layer in range(unpadded(depth)):
-            plane = job * unpadded(depth) + layer
-            _sum_plane(work, f, height, x_gm[job * x_volume :], y_gm[plane * y_plane :], layer)
+    x_volume = f.depth.extent * f.height.extent * f.width.extent
+    y_volume = unpadded(f.depth) * unpadded(f.height) * unpadded(f.width)
+    if f.depth.leading == f.depth.trailing == 0:
+        f, jobs = _joined(f, jobs), min(jobs, 1)
+    for job in range(first, first + jobs):
+        _sum_volume(work, f, global_tensor(x + job * x_volume), global_tensor(y + job * y_volume))
 
 
 def dispatch_folds(plan: Plan, folds: Folds) -> Dispatch:

@@ -99,3 +99,17 @@ def source_on_axis(axis: Axis, mode: int, index: int, which: int) -> tuple[int, 
             source = run.source + which - count
         count += run.length
     return source, count
+
+
+@asc.jit
+def indices_alike(axis: Axis, mode: int, index: int) -> int:
+    """Return how many indices of y from this one on have sources that also follow one another."""
+    stop = unpadded(axis)
+    for part in range(PARTS):
+        run = run_of(axis, mode, part)
+        first, end = targets(run)
+        if run.length > 0 and index < first:
+            stop = min(stop, first)
+        elif run.length > 0 and index < end:
+            stop = min(stop, end if run.step > 0 else index + 1)
+    return stop - index

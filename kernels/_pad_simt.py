@@ -8,7 +8,7 @@ from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor
 from ascend_sim.asc._registers import Rows, accumulate, thread_load, thread_registers, thread_store
 from ascend_sim.kernels._moves import global_tensor
-from ascend_sim.kernels._pad_runs import PARTS, Run, into_y, run_in_turn, run_of, targets
+from ascend_sim.kernels._pad_runs import PARTS, Run, indices_alike, into_y, run_in_turn, targets
 from ascend_sim.kernels._pad_sources import axis_of, outer_source
 from ascend_sim.tiling._pads import Mode
 from ascend_sim.tiling.pad_v3_grad import Tiling
@@ -33,16 +33,7 @@ def _rows_alike(t: Tiling, row: int, most: int) -> int:
     if most <= 1:
         return 1
     axis = t.dimNum - 2
-    index = row % t.outShape[axis]
-    stop = t.outShape[axis]
-    for part in range(PARTS):
-        run = run_of(axis_of(t, axis), t.mode, part)
-        first, end = targets(run)
-        if run.length > 0 and index < first:
-            stop = min(stop, first)
-        elif run.length > 0 and index < end:
-            stop = min(stop, end if run.step > 0 else index + 1)
-    return min(stop - index, most)
+    return min(indices_alike(axis_of(t, axis), t.mode, row % t.outShape[axis]), most)
 
 
 @asc.jit

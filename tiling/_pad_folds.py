@@ -14,7 +14,8 @@ from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile
 SINGLE = Axis(1, 0, 0)
 """An axis that a job does not have."""
 
-_STRIP_ELEMS = 1024
+_STRIP_ELEMS = 2016
+"""One column of 252 rows, a block each, which one vector instruction can add."""
 _TILE_UNIT = 32
 
 
