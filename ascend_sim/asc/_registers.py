@@ -8,12 +8,15 @@ from ascend_sim._engine import tags
 from ascend_sim._engine.allocator import allocate_registers
 from ascend_sim._engine.banks import time_vector
 from ascend_sim._engine.faults import Fault, report, require_range
+from ascend_sim._engine.loops import run_loop
 from ascend_sim._engine.masks import MAX_COUNT
 from ascend_sim._engine.native.records import Record
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.state import REGISTERS, Core, PipeIndex, current_core
-from ascend_sim._engine.sweep import begin, require_support, sweep
+from ascend_sim._engine.sweep import begin, require_same_dtype, require_support, sweep, touch
+from ascend_sim._engine.taint import junk_in, mark_rows, spread
 from ascend_sim._engine.timeline import time_threads
+from ascend_sim._engine.unknowns import set_known
 from ascend_sim._engine.vectors import repeats_for
 from ascend_sim.asc._dtypes import DataType
 from ascend_sim.asc._forms import instruction
@@ -87,6 +90,37 @@ def accumulate(dst: LocalTensor, src: View, rows: Rows, reverse: bool = False) -
 def move(dst: LocalTensor, src: LocalTensor, rows: Rows) -> None:
     """Copy rows through registers, rounding to the type of `dst` to nearest, ties to even."""
     _time(_run(Op.REGISTER_MOVE, dst, src, rows), rows)
+
+
+@instruction
+def broadcast(dst: LocalTensor, src: LocalTensor, length: int, rows: int) -> None:
+    """Fill each of some consecutive rows of `length` elements with one element of `src`."""
+    core = current_core()
+    job = core.job
+    bind(core, 0, dst)
+    bind(core, 1, src)
+    begin(core, Op.REGISTER_MOVE, PipeIndex.V, 2)
+    target, source = job.operands[0], job.operands[1]
+    require_support(core, Op.REGISTER_MOVE, src._dtype)
+    require_same_dtype(core, target, source)
+    require_range(core, "length", length, 1, MAX_COUNT)
+    require_range(core, "the row count", rows, 1, _MAX_ROWS)
+    target.pitch, source.pitch = tags.bytes_of(dst._dtype, length), tags.bytes_of(src._dtype, 1)
+    target.length, source.length = rows * target.pitch, rows * source.pitch
+    if not (touch(core, source, 1, False) and touch(core, target, 1, True)):
+        return
+    if core.settings.check:
+        junk = junk_in(core, source, 1)
+        if junk >= 0:
+            spread(core, target, 1, source, junk)
+        mark_rows(core, target, 1, junk < 0)
+    job.count, job.rows = length, rows
+    if core.settings.shape_only:
+        set_known(core, target, 1, False)
+    else:
+        element = tags.as_unsigned(dst._dtype)
+        run_loop(job, Op.LOAD_BOX, 0, element, element)
+    _time(core, Rows(length, rows))
 
 
 @instruction

@@ -1,0 +1,38 @@
+"""What the losses that reduce to a scalar share."""
+
+import math
+
+import numpy as np
+
+from ascend_sim._base.dtypes import INT32
+from ascend_sim._base.reduction import Reduction
+from ascend_sim._base.soc import BLOCK_BYTES, Arch
+from ascend_sim._base.spec import Spec
+from ascend_sim._base.tensors import Array
+from ascend_sim.ops._program import Program, Value
+from ascend_sim.tiling import Plan
+
+
+def launch_reducing(
+    program: Program, plan: Plan, inputs: list[Value], outputs: list[Value]
+) -> None:
+    """Add a launch whose kernel takes one more input: the flags of a software barrier."""
+    polling_cores = 0 if program.soc.arch in (Arch.A950, Arch.A2) else plan.block_dim
+    flags = program.zeroed(Value("flags", Spec(polling_cores * BLOCK_BYTES // 4, INT32)))
+    program.launch(plan, [*inputs, flags], [flags, *outputs])
+
+
+def reduce_nothing(program: Program, out: Value, reduction: Reduction) -> Value:
+    """Fill an output with the reduction of no terms: NaN for a mean, and 0 for a sum."""
+    value = math.nan if reduction is Reduction.MEAN else 0.0
+    if out.size:
+        program.on_aicpu("fill", lambda array: array.fill(value), [], [out])
+    return out
+
+
+def first_where(target: Value, values: Array, is_wrong: Array) -> str | None:
+    """Return the position and value of the first wrong class index, if there is one."""
+    if not is_wrong.any():
+        return None
+    position = tuple(map(int, np.unravel_index(is_wrong.argmax(), values.shape)))
+    return f"{target.name}{list(position) or ''} is {values[position]}"

@@ -1,0 +1,93 @@
+"""aclnnMseLoss and aclnnMseLossOut, which differ in what they reduce."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ascend_sim._base.dtypes import DType
+from ascend_sim._base.reduction import Reduction
+from ascend_sim._base.soc import Arch
+from ascend_sim._base.spec import Shape, Spec
+from ascend_sim._reference import reduction_losses as references
+from ascend_sim._reference.expected import Expected
+from ascend_sim.ops._conversions import cast_into, cast_to
+from ascend_sim.ops._operator import Example, Sample, Traits, operator
+from ascend_sim.ops._program import Program, Value
+from ascend_sim.ops._promotion import common_shape, floats_on, promoted_dtype
+from ascend_sim.ops._reduction_losses import launch_reducing, reduce_nothing
+
+_DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
+
+
+def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample]:
+    return {"self": Sample(x), "target": Sample(x)}
+
+
+def _traits(aclnn_name: str, reference: Callable[..., Expected]) -> Traits:
+    return Traits(
+        aclnn_name=aclnn_name,
+        outputs=("out",),
+        dtypes=_DTYPES,
+        reference=reference,
+        example=Example(shape=(256, 4096), attrs={"reduction": "mean"}, tensors=_tensors),
+    )
+
+
+@operator(_traits("MseLoss", references.mse_loss))
+def mse_loss(program: Program, self: Value, target: Value, reduction: Reduction) -> Value:
+    """The squared differences of two tensors that broadcast, or the mean or sum of them all."""
+    terms = _checked_terms(program, self, target)
+    out = _output(program, terms.shape if reduction is Reduction.NONE else (), terms.dtype)
+    if terms.size == 0:
+        return reduce_nothing(program, out, reduction)
+    return cast_into(program, _launch(program, self, target, terms, reduction), out)
+
+
+@operator(_traits("MseLossOut", references.mse_loss_out))
+def mse_loss_out(program: Program, self: Value, target: Value, reduction: Reduction) -> Value:
+    """As `mse_loss`, but a mean or sum is over axis 0 only, of squares that are already rounded."""
+    terms = _checked_terms(program, self, target)
+    shape = terms.shape if reduction is Reduction.NONE else terms.shape[1:]
+    out = _output(program, shape, terms.dtype)
+    if terms.size == 0:
+        return reduce_nothing(program, out, reduction) if out.given is None else out
+    squares = _launch(program, self, target, terms, Reduction.NONE)
+    if reduction is Reduction.NONE:
+        return cast_into(program, squares, out)
+    result = Value("result", Spec(shape, terms.dtype))
+    attrs = {"reduction": str(reduction)}
+    plan = program.plan("reduce_first_axis", [terms], [result.spec], attrs, is_main=False)
+    program.launch(plan, [squares], [result])
+    return cast_into(program, result, out)
+
+
+def _checked_terms(program: Program, self: Value, target: Value) -> Spec:
+    """Return the shape and type of the squared differences."""
+    for value in (self, target):
+        program.require_dtype(value, _DTYPES[program.soc.arch])
+    return Spec(common_shape(program, self, target), promoted_dtype(program, self, target))
+
+
+def _output(program: Program, shape: Shape, dtype: DType) -> Value:
+    out = program.output("out", Spec(shape, dtype), any_dtype=True)
+    program.require_dtype(out, _DTYPES[program.soc.arch])
+    return out
+
+
+def _expanded(program: Program, value: Value, terms: Spec) -> Value:
+    value = cast_to(program, value, terms.dtype)
+    if value.size == terms.size:
+        return value
+    expanded = Value(value.name, terms)
+    plan = program.plan("broadcast_to", [value.spec], [terms], {}, is_main=False)
+    program.launch(plan, [value], [expanded])
+    return expanded
+
+
+def _launch(
+    program: Program, self: Value, target: Value, terms: Spec, reduction: Reduction
+) -> Value:
+    operands = [_expanded(program, value, terms) for value in (self, target)]
+    result = Value("result", terms if reduction is Reduction.NONE else Spec((), terms.dtype))
+    plan = program.plan("mse_loss_v2", [terms, terms], [result.spec], {"reduction": str(reduction)})
+    launch_reducing(program, plan, operands, [result])
+    return result

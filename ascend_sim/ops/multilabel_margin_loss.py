@@ -1,0 +1,98 @@
+"""aclnnMultilabelMarginLoss."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ascend_sim._base.dtypes import INT32, INT64
+from ascend_sim._base.reduction import Reduction
+from ascend_sim._base.spec import Shape, Spec
+from ascend_sim._reference.reduction_losses import multilabel_margin_loss as reference
+from ascend_sim.ops._conversions import cast_to
+from ascend_sim.ops._operator import Example, Sample, Traits, operator
+from ascend_sim.ops._program import Program, Value
+from ascend_sim.ops._reduction_losses import first_where, launch_reducing, reduce_nothing
+from ascend_sim.tiling.multilabel_margin_loss import DTYPES
+
+_EXAMPLE_LABELS = 8
+"""Labels drawn from so few classes and -1 make lists of about this length."""
+
+
+def _classes(shape: Shape) -> int:
+    return math.prod(shape[-1:])
+
+
+def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample]:
+    last_label = min(_classes(x.shape), _EXAMPLE_LABELS) - 1
+    return {"self": Sample(x), "target": Sample(Spec(x.shape, INT64), -1, last_label)}
+
+
+@operator(
+    Traits(
+        aclnn_name="MultilabelMarginLoss",
+        outputs=("out", "is_target"),
+        dtypes=DTYPES,
+        reference=reference,
+        example=Example(shape=(256, 1000), attrs={"reduction": "mean"}, tensors=_tensors),
+    )
+)
+def multilabel_margin_loss(
+    program: Program, self: Value, target: Value, reduction: Reduction
+) -> tuple[Value, Value]:
+    """The hinge loss of each row's labels against its other classes, and a mask of the labels.
+
+    `self` is (N, C) or (C,). A row of `target` lists class indices up to its first -1.
+    """
+    program.require_dtype(self, DTYPES[program.soc.arch])
+    program.require_dtype(target, (INT32, INT64))
+    if self.ndim > 2 or _classes(self.shape) == 0:
+        raise program.refusal(
+            f"self has shape {self.shape}; it must be (N, C) or (C,), with a class"
+        )
+    is_one_row = max(self.ndim, target.ndim) <= 1 and self.size == target.size
+    if target.shape != self.shape and not is_one_row:
+        raise program.refusal(f"target has shape {target.shape}, but self has {self.shape}")
+    out = _loss_output(program, self, reduction)
+    marks_shape = target.shape
+    if self.size == 0 and (given := program.given_output("is_target")):
+        marks_shape = given.shape if given.size == 0 and given.ndim <= 2 else marks_shape
+    is_target = program.output("is_target", Spec(marks_shape, self.dtype))
+    if self.size == 0:
+        return reduce_nothing(program, out, reduction) if out.given is None else out, is_target
+    if program.device.strict:
+        _require_classes(program, target, _classes(self.shape))
+    labels = cast_to(program, target, INT32)
+    plan = program.plan(
+        "multilabel_margin_loss",
+        [self.spec, labels.spec],
+        [out.spec, is_target.spec],
+        {"reduction": str(reduction)},
+    )
+    launch_reducing(program, plan, [self, labels], [out, is_target])
+    return out, is_target
+
+
+def _loss_output(program: Program, x: Value, reduction: Reduction) -> Value:
+    shape = x.shape[:-1] if reduction is Reduction.NONE else ()
+    given = program.given_output("out")
+    if shape == () and given is not None and given.shape == (1,):
+        if program.device.strict:
+            raise program.refusal(
+                "out must have shape (), not (1,); Device(strict=False) accepts it"
+            )
+        shape = given.shape
+    return program.output("out", Spec(shape, x.dtype))
+
+
+def _require_classes(program: Program, target: Value, classes: int) -> None:
+    values = target.values()
+    if values is None or (values.min() >= -1 and values.max() < classes):
+        return
+    is_listed = np.logical_and.accumulate(np.atleast_1d(values != -1), axis=-1)
+    if wrong := first_where(target, values, is_listed & ((values < 0) | (values >= classes))):
+        raise program.refusal(
+            f"{wrong}, which is neither a class from 0 to {classes - 1} nor the -1 that ends a "
+            "list; Device(strict=False) skips such a label, as the chip does"
+        )
