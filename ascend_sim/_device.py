@@ -50,7 +50,7 @@ class Device:
         debug: bool = False,
         tiling: Tiling = None,
         max_instructions: int = 500_000_000,
-        trace_events: int = 10_000,
+        trace_events: int = 4_800,
     ) -> None:
         if l2 not in ("cold", "warm"):
             raise UsageError(f'l2 must be "cold" or "warm", not {l2!r}')

@@ -24,6 +24,8 @@ from ascend_sim.ops._examples import (
 from ascend_sim.ops._operator import OPERATORS
 from ascend_sim.tiling import Plan
 
+_TRACE_EVENTS = 50_000
+
 
 def plan(
     op: options.OpName,
@@ -106,6 +108,7 @@ def run(
         timing=True,
         l2=l2.value,
         tiling=options.knobs_from(knobs),
+        trace_events=_TRACE_EVENTS if trace or report else 0,
     )
     outputs: list[Output] = []
     with device:

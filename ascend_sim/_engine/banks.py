@@ -27,10 +27,17 @@ def _groups(operand: Operand, repeat: int) -> int:
 
 
 @inline
+def _hinders_write(core: Core, source: Operand) -> bool:
+    """Say whether a source is in the destination's banks, and out of step with it."""
+    dst = core.job.operands[0]
+    shares_bank = source.address >> _BANK_SHIFT == dst.address >> _BANK_SHIFT
+    return shares_bank and (source.address - dst.address) & (REPEAT_BYTES - 1) != 0
+
+
+@inline
 def _passes(core: Core, repeat: int) -> int:
     """Return the cycles that one repeat needs to get its operands through the banks."""
     job = core.job
-    dst = job.operands[0]
     passes = 1
     clashes = False
     read = 0
@@ -43,11 +50,42 @@ def _passes(core: Core, repeat: int) -> int:
             passes = most(passes, _BLOCKS // count_ones(groups))
         if index > 0:
             is_repeated = index > 1 and operand.address == job.operands[1].address
-            shares_bank = operand.address >> _BANK_SHIFT == dst.address >> _BANK_SHIFT
-            is_out_of_step = (operand.address - dst.address) & (REPEAT_BYTES - 1) != 0
-            clashes |= (read & groups != 0 and not is_repeated) or (shares_bank and is_out_of_step)
+            clashes |= (read & groups != 0 and not is_repeated) or _hinders_write(core, operand)
             read |= groups
     return passes + clashes
+
+
+@routine
+def _mean_passes(core: Core, repeats: int) -> float:
+    samples = least(repeats, _GROUPS)
+    total = 0
+    for repeat in range(samples):
+        total += _passes(core, repeat)
+    return total / samples
+
+
+@inline
+def _is_dense(core: Core) -> bool:
+    """Say whether every repeat meets the banks as the first does, in 8 groups in a row."""
+    irregular = 0
+    for index in range(core.job.arity):
+        operand = core.job.operands[index]
+        strides = operand.block_pitch ^ BLOCK_BYTES | operand.pitch ^ REPEAT_BYTES
+        irregular |= 0 if operand.dtype == tags.UINT1 else strides
+    return irregular == 0
+
+
+@inline
+def _dense_operands_clash(core: Core) -> bool:
+    job = core.job
+    first = job.operands[1]
+    clashes = False
+    for index in range(1, job.arity):
+        operand = job.operands[index]
+        distance = operand.address - first.address
+        shares_groups = distance != 0 and distance & (2 * REPEAT_BYTES - 1) != REPEAT_BYTES
+        clashes |= operand.dtype != tags.UINT1 and (shares_groups or _hinders_write(core, operand))
+    return clashes
 
 
 @routine
@@ -59,12 +97,8 @@ def time_vector(core: Core, repeats: int, dtype: int) -> None:
     cycles = capability.cycles_16bit if tags.bits_of(dtype) <= 16 else capability.cycles
     # 950 computes in registers, and its conflicts have no published cost.
     if chip.arch != ARCH_950 and repeats > 0:
-        is_periodic = True
-        for index in range(job.arity):
-            is_periodic &= job.operands[index].pitch & (REPEAT_BYTES - 1) == 0
-        samples = 1 if is_periodic else least(repeats, _GROUPS)
-        total = 0
-        for repeat in range(samples):
-            total += _passes(core, repeat)
-        cycles = total / samples if total > cycles * samples else cycles
+        passes = (
+            1.0 + _dense_operands_clash(core) if _is_dense(core) else _mean_passes(core, repeats)
+        )
+        cycles = passes if passes > cycles else cycles
     occupy(core, chip.vector_fixed_ns + repeats * cycles * chip.cycle_ns, 0.0, 0)

@@ -96,7 +96,7 @@ def free_event_id(core: Core, event: int) -> int:
     return event_id
 
 
-@routine
+@inline
 def signal(core: Core, event: int) -> int:
     """Set a flag under the lowest free id, as a queue does, and return the id."""
     event_id = free_event_id(core, event)

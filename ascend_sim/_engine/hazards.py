@@ -3,7 +3,7 @@
 from ascend_sim._engine.chip import ARCH_950
 from ascend_sim._engine.faults import Fault, report, text
 from ascend_sim._engine.flags import event_of, order_after
-from ascend_sim._engine.logs import log_of, record
+from ascend_sim._engine.logs import keep, log_of, next_entry
 from ascend_sim._engine.native.memory import least
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.patterns import accesses, end_of, overlap, set_pattern
@@ -30,23 +30,26 @@ def track(core: Core, operand: Operand, rows: int, kind: int) -> None:
     if buffer.is_read_only:
         return
     pipe = core.job.pipe
-    probe = core.probe
+    is_write = kind != AccessKind.READ
+    own = log_of(core, buffer.is_global, pipe, is_write)
+    core.probe = next_entry(core, own, pipe)
+    probe = core.probe[0]
     set_pattern(probe, operand.address, operand.length, rows, operand.pitch)
     probe.kind = kind
     probe.site = core.site
     probe.owner = operand.owner
     probe.sequence = core.block.pipes[pipe].issued
-    is_write = kind != AccessKind.READ
     seen = core.block.pipes[pipe].seen
     for other in range(PIPES):
         if other == pipe and _orders_itself(core, pipe):
             continue
-        for was_write in range(1 - is_write, 2):
+        for was_write in range(2):
             log = log_of(core, buffer.is_global, other, was_write == 1)
-            if log.latest > seen[other] and log.signature & buffer.signature:
+            is_in_flight = (log.signature & buffer.signature != 0) & (log.latest > seen[other])
+            if is_in_flight & (is_write | was_write):
                 _scan(core, log, other, operand)
     if pipe != PipeIndex.S or buffer.is_global or not core.settings.auto_sync:
-        record(core, log_of(core, buffer.is_global, pipe, is_write), pipe, probe, buffer.signature)
+        keep(own, probe.sequence, buffer.signature)
 
 
 @inline
@@ -58,7 +61,7 @@ def _orders_itself(core: Core, pipe: int) -> bool:
 
 @routine
 def _scan(core: Core, log: Log, other: int, operand: Operand) -> None:
-    probe = core.probe
+    probe = core.probe[0]
     pipe = core.job.pipe
     end = end_of(probe)
     for index in range(log.entries.count - 1, -1, -1):
@@ -95,7 +98,7 @@ def _report(
     pipe = core.job.pipe
     if kind == AccessKind.READ:
         name = text("write-after-read")
-    elif core.probe.kind == AccessKind.READ:
+    elif core.probe[0].kind == AccessKind.READ:
         name = text("read-after-write")
     else:
         name = text("write-after-write")

@@ -1,5 +1,6 @@
 """Each pipe's record of what it has read and written, kept short without losing anything."""
 
+from ascend_sim._engine.native.layouts import Pointer
 from ascend_sim._engine.native.memory import address_of, fill_bytes, most, trailing_zeros
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.patterns import ACCESS_BYTES, absorb, accesses
@@ -27,13 +28,18 @@ def log_of(core: Core, is_global: bool, pipe: int, is_write: bool) -> Log:
 
 
 @inline
-def record(core: Core, log: Log, pipe: int, access: Access, signature: int) -> None:
+def next_entry(core: Core, log: Log, pipe: int) -> Pointer[Access]:
+    """Return the place after a log's last entry. `keep` makes it part of the log."""
     if log.entries.count >= log.entries.capacity:
         _make_room(core, log, pipe)
-    accesses(log.entries.data)[log.entries.count] = access
+    return accesses(log.entries.data + log.entries.count * ACCESS_BYTES)
+
+
+@inline
+def keep(log: Log, sequence: float, signature: int) -> None:
     log.entries.count += 1
     log.signature |= signature
-    log.latest = access.sequence
+    log.latest = sequence
 
 
 @routine

@@ -1,6 +1,8 @@
 """One bit for each byte of a buffer, set where that byte holds written data."""
 
 from ascend_sim._engine.native.memory import (
+    SCAN_WORDS,
+    all_equal,
     atomic_xor,
     fill_bytes,
     least,
@@ -15,9 +17,8 @@ _CHEAP_GAP_BYTES = 512
 """Scanning a gap this long costs less than starting a scan for the row after it."""
 
 
-@routine
-def find(buffer: Buffer, start: int, end: int, written: bool) -> int:
-    """Return the first address in a range whose state is `written`; `end` if there is none."""
+@inline
+def _find(buffer: Buffer, start: int, end: int, written: bool) -> int:
     if buffer.shadow == 0 or start >= end:
         return start if written else end
     bits = words(buffer.shadow)
@@ -26,15 +27,19 @@ def find(buffer: Buffer, start: int, end: int, written: bool) -> int:
     index = position >> 6
     last = (end - buffer.shadow_base - 1) >> 6
     found = (bits[index] ^ skipped) & (-1 << (position & 63))
-    while found == 0 and index + 4 <= last:
-        ahead = (bits[index + 1] ^ skipped) | (bits[index + 2] ^ skipped)
-        if ahead | (bits[index + 3] ^ skipped) | (bits[index + 4] ^ skipped):
-            break
-        index += 4
+    if found == 0:
+        while index + SCAN_WORDS <= last and all_equal(buffer.shadow + 8 * (index + 1), skipped):
+            index += SCAN_WORDS
     while found == 0 and index < last:
         index += 1
         found = bits[index] ^ skipped
     return least(buffer.shadow_base + (index << 6) + trailing_zeros(found), end)
+
+
+@routine
+def find(buffer: Buffer, start: int, end: int, written: bool) -> int:
+    """Return the first address in a range whose state is `written`; `end` if there is none."""
+    return _find(buffer, start, end, written)
 
 
 @routine
@@ -43,12 +48,12 @@ def first_unwritten(buffer: Buffer, start: int, length: int, rows: int, pitch: i
     end = start + (rows - 1) * pitch + length
     if pitch <= 4 * length + _CHEAP_GAP_BYTES:
         # One scan of the whole span usually shows that there is none.
-        address = find(buffer, start, end, False)
+        address = _find(buffer, start, end, False)
         if address == end or pitch <= length:
             return -1 if address == end else address
     for row in range(rows):
         first = start + row * pitch
-        address = find(buffer, first, first + length, False)
+        address = _find(buffer, first, first + length, False)
         if address < first + length:
             return address
     return -1

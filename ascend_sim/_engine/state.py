@@ -417,7 +417,8 @@ class Core(Layout):
     settings: Settings
     job: Job
     block: Block
-    probe: Access
+    probe: Pointer[Access]
+    """The access that is being checked, in the place that its log has ready for it."""
     moment: Time
     reports: Vector
     declarations: Vector

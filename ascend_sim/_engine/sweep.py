@@ -12,7 +12,7 @@ from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.shadow import find
 from ascend_sim._engine.state import NO_BUFFER, AccessKind, BufferState, Core, Operand, PipeIndex
 from ascend_sim._engine.taint import propagate
-from ascend_sim._engine.unknowns import can_compute
+from ascend_sim._engine.unknowns import can_compute, is_lost_among_unknowns
 
 _OUT_OF_BOUNDS = Fault(
     "out-of-bounds",
@@ -140,10 +140,10 @@ def sweep(core: Core) -> None:
         operand = job.operands[index]
         _measure(core, operand)
         is_inside &= confine(core, operand, job.rows, index == 0)
-    if is_inside:
-        _perform(core)
-    else:
+    if not is_inside:
         _perform_clipped(core)
+    elif core.settings.check or not is_lost_among_unknowns(core):
+        _perform(core)
 
 
 @inline
@@ -181,7 +181,7 @@ def _check(core: Core) -> None:
         buffer = core.buffers[operand.owner]
         if buffer.is_global and not buffer.is_read_only:
             if core.block.cached_lines:
-                bypass_cache(core, core.probe)
+                bypass_cache(core, core.probe[0])
             if index and buffer.shadow and not buffer.was_read_back:
                 end = operand.address + operand.length
                 buffer.was_read_back = find(buffer, operand.address, end, True) < end

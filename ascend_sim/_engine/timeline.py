@@ -85,7 +85,7 @@ def _covered_per_row(operand: Operand, rows: int, unit: int) -> int:
     return ((operand.address & (step - 1)) + operand.length + step - 1 & -step) + unit - step
 
 
-@routine
+@inline
 def count_traffic(core: Core, operand: Operand, rows: int, is_write: bool, bypass: bool) -> int:
     """Count a transfer against its tensor, and return the bytes that it takes on the bus."""
     traffic = core.buffers[operand.owner].traffic
@@ -134,7 +134,7 @@ def _sample_reuse(core: Core, operand: Operand, rows: int, is_write: bool) -> No
         core.reuse[slot + 1] = core.block.traffic
 
 
-@routine
+@inline
 def time_transfer(core: Core, operand: Operand, rows: int, is_write: bool, bypass: bool) -> None:
     """Time a copy whose side in global memory is `operand`."""
     chip = core.chip[0]

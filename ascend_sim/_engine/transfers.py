@@ -9,6 +9,7 @@ from ascend_sim._engine.blocks import take_turn
 from ascend_sim._engine.chip import ARCH_310B, ARCH_A2
 from ascend_sim._engine.faults import Fault, report
 from ascend_sim._engine.loops import run_loop
+from ascend_sim._engine.native.memory import trailing_zeros
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.overlaps import check_contiguous
 from ascend_sim._engine.state import NO_BUFFER, Core, PipeIndex
@@ -66,7 +67,7 @@ def copy_rows(core: Core, rows: int, length: int, bypass: bool) -> None:
         job.reads_dst = True
     dst.dtype = dtype
     source.dtype = dtype
-    job.count = length // tags.bytes_of(dtype)
+    job.count = length >> trailing_zeros(tags.bytes_of(dtype))
     job.rows = rows
     if rows == 1 or dst.pitch == length == source.pitch:
         job.count *= rows
@@ -90,7 +91,7 @@ def _time(core: Core, rows: int, length: int, bypass: bool) -> None:
     time_transfer(core, far_side, rows, is_store, bypass)
 
 
-@routine
+@inline
 def load_padded(core: Core, rows: int, length: int, left: int, right: int, bypass: bool) -> None:
     """Load rows with `left` and `right` bytes of padding, each up to a block boundary.
 

@@ -34,6 +34,20 @@ def set_known(core: Core, dst: Operand, rows: int, known: bool) -> None:
 
 
 @inline
+def _is_bulk(core: Core) -> bool:
+    """With no real tensor in the launch, a large job's values can only end up beside a Spec's."""
+    return not core.settings.has_values and core.job.count * core.job.rows > _SMALL_FILL_ELEMS
+
+
+@inline
+def is_lost_among_unknowns(core: Core) -> bool:
+    """Say whether the job is not computed and its destination is all unknown already."""
+    buffer = core.buffers[core.job.operands[0].owner]
+    is_all_unknown = buffer.unknown_start <= buffer.start and buffer.unknown_end >= buffer.end
+    return _is_bulk(core) and is_all_unknown
+
+
+@inline
 def can_compute(core: Core) -> bool:
     """Say whether to compute the job's values, and note the answer on its destination."""
     job = core.job
@@ -41,7 +55,6 @@ def can_compute(core: Core) -> bool:
     known = not core.buffers[dst.owner].is_global
     for index in range(1 - job.reads_dst, job.arity):
         known = known and not is_unknown(core, job.operands[index], job.rows)
-    # With no real tensor in the launch, a large fill can only end up beside a Spec's data.
-    known = known and (core.settings.has_values or job.count * job.rows <= _SMALL_FILL_ELEMS)
+    known = known and not _is_bulk(core)
     set_known(core, dst, job.rows, known)
     return known

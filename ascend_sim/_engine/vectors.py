@@ -32,7 +32,7 @@ from ascend_sim._engine.sweep import (
 _COUNT_FORM_ONLY = Fault("unsupported", "{op} takes {0:dtype} only in the count form")
 
 
-@routine
+@inline
 def begin_vector(core: Core, op: int, arity: int) -> None:
     """Issue an instruction on V whose operands start on block boundaries."""
     begin(core, op, PipeIndex.V, arity)

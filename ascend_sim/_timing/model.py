@@ -1,6 +1,7 @@
 """The time of a launch: its blocks' timelines, slowed by the memory that they share."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,7 +15,7 @@ from ascend_sim._timing.trace import Recording, Trace
 PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
 
 _VALIDATED_SOCS = ("Ascend910B1", "Ascend910B2", "Ascend910B4", "Ascend950PR_9589")
-_BISECTIONS = 40
+_BISECTIONS = 28
 _SATURATED = 0.8
 _BALANCED = 0.8
 _OVERLAPPED = 0.7
@@ -132,14 +133,24 @@ def _equilibrium(stretches: Sequence[float], spans: Sequence[float], demand_us: 
 
     Copies are slowed by 1 / sqrt(1 - u * u), which is 1 on an idle chip and holds u below 1.
     """
-    low, high = 0.0, 1.0
-    for _ in range(_BISECTIONS if demand_us else 0):
-        inverse = (low + high) / 2
-        span = sum(map(float.__mul__, _weights(stretches, 1 / inverse), spans))
-        if span * math.sqrt(1 - inverse * inverse) > demand_us:
-            low = inverse
+    if demand_us == 0:
+        return 1.0
+
+    def excess(stretch: float, span: float) -> float:
+        return span * math.sqrt(1 - stretch**-2) - demand_us
+
+    last = len(stretches) - 1
+    upper = next((n for n in range(1, last) if excess(stretches[n], spans[n]) > 0), last)
+    first = stretches[upper - 1]
+    slope = (spans[upper] - spans[upper - 1]) / (stretches[upper] - first)
+    # Bisecting the inverse needs no upper limit on the stretch.
+    low, high = 0.0, 1 / first
+    for _ in range(_BISECTIONS):
+        stretch = 2 / (low + high)
+        if excess(stretch, spans[upper - 1] + slope * (stretch - first)) > 0:
+            low = 1 / stretch
         else:
-            high = inverse
+            high = 1 / stretch
     return 1 / high
 
 
@@ -156,8 +167,9 @@ def _schedule(durations: Array, soc: Soc) -> Array:
 
 def _in_step_us(blocks: Array, soc: Soc) -> Array:
     """Return what each block loses to others that load the same lines in the same order."""
-    _, group, sizes = np.unique(blocks["address_hash"], return_inverse=True, return_counts=True)
-    others = np.minimum(sizes[group], soc.cores) - 1
+    hashes = blocks["address_hash"].tolist()
+    sizes = Counter(hashes)
+    others = np.minimum([sizes[each] for each in hashes], soc.cores) - 1
     delays: Array = others * blocks["bursts"] * soc.costs.same_line_ns / 1000
     return delays
 

@@ -50,7 +50,7 @@ def _begin(op: int, pipe: int, dst: View, src: View) -> Core:
     return core
 
 
-@routine
+@inline
 def _copy_count(core: Core, count: int, bypass: bool) -> None:
     require_range(core, "count", count, 0, MAX_COUNT)
     size = tags.bytes_of(core.job.operands[1].dtype, count)
@@ -111,7 +111,7 @@ def data_copy(dst: LocalTensor, src: LocalTensor, repeat_params: DataCopyParams)
     _copy_blocks(_begin(Op.DATA_COPY, PipeIndex.V, dst, src), repeat_params, False)
 
 
-@routine
+@inline
 def _set_pitches(core: Core, params: DataCopyExtParams, padding_bytes: int) -> None:
     job = core.job
     length = params.block_len
@@ -130,7 +130,7 @@ def _set_pitches(core: Core, params: DataCopyExtParams, padding_bytes: int) -> N
     job.operands[1 - is_load].pitch = whole_blocks(length + padding_bytes) + ub_gap * BLOCK_BYTES
 
 
-@routine
+@inline
 def _load_padded(
     core: Core, params: DataCopyExtParams, pad: DataCopyPadParams, bypass: bool
 ) -> None:

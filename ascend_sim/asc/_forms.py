@@ -25,6 +25,7 @@ from ascend_sim._engine.state import Core, attached, emit_current_core
 
 F = TypeVar("F", bound=Function)
 
+_VIEW_METHODS = ("__getitem__", "__add__", "reinterpret_cast", "set_global_buffer")
 MUTATORS: set[str] = set()
 """The methods that change their handle. Compiled code assigns their result to its variable."""
 
@@ -84,6 +85,11 @@ class Form(Routine):
         if self.returns is NUMBER:
             return at.builder.extract_value(result, int(_elements(args) == types.float64))
         return result
+
+    def _is_inlined_at(self, at: Emitter) -> bool:
+        # Inlining costs compile time, which only the cached, built-in kernels can spare.
+        is_address_arithmetic = self.is_pure or self.name in _VIEW_METHODS
+        return is_address_arithmetic and str(at.context.fndesc.modname).startswith("ascend_sim.")
 
     def describe(self) -> str:
         names = [name for name in self.parameters.parameters if name not in ("self", "cls")]

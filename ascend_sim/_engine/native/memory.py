@@ -116,6 +116,21 @@ def mask_parts(mask: Mask) -> tuple[int, int, int]:
     """Return whether a mask is given as bits, and its low and high words."""
 
 
+SCAN_WORDS = 8
+
+
+def _all_equal(at: Emitter, address: llir.Value, word: llir.Value) -> llir.Value:
+    loaded = at.builder.load(_typed(at, address, llir.VectorType(WORD, SCAN_WORDS)), align=8)
+    matches = at.builder.icmp_signed("==", loaded, _splat(at, word, SCAN_WORDS))
+    mask = at.builder.bitcast(matches, llir.IntType(SCAN_WORDS))
+    return at.builder.icmp_signed("==", mask, mask.type(-1))
+
+
+@primitive(_all_equal, types.boolean)
+def all_equal(address: int, word: int) -> bool:
+    """Say whether the next `SCAN_WORDS` words all hold this value."""
+
+
 _QUAD = llir.VectorType(llir.DoubleType(), 4)
 
 
@@ -123,10 +138,10 @@ def _load_quad(at: Emitter, pointer: llir.Value) -> llir.Value:
     return at.builder.load(_typed(at, pointer, _QUAD), align=8)
 
 
-def _splat(at: Emitter, value: llir.Value) -> llir.Value:
+def _splat(at: Emitter, value: llir.Value, count: int) -> llir.Value:
     index = llir.IntType(32)
-    first = at.builder.insert_element(_QUAD(None), value, index(0))
-    return at.builder.shuffle_vector(first, first, llir.VectorType(index, 4)(None))
+    first = at.builder.insert_element(llir.VectorType(value.type, count)(None), value, index(0))
+    return at.builder.shuffle_vector(first, first, llir.VectorType(index, count)(None))
 
 
 def _raise_to(at: Emitter, target: llir.Value, floor: llir.Value) -> None:
@@ -141,7 +156,7 @@ def raise_to(target: Pointer[float], floor: Pointer[float]) -> None:
 
 
 def _add_scaled(at: Emitter, target: Any, base: Any, amount: Any, scales: Any) -> None:
-    scaled = at.builder.fmul(_splat(at, amount), _load_quad(at, scales))
+    scaled = at.builder.fmul(_splat(at, amount, _QUAD.count), _load_quad(at, scales))
     at.builder.store(at.builder.fadd(_load_quad(at, base), scaled), _typed(at, target, _QUAD), 8)
 
 

@@ -187,10 +187,13 @@ class Routine(Callee):
             carrier.convert(at, given, value)
             for carrier, given, value in zip(self.carriers.values(), args, values, strict=True)
         ]
-        if self._inline:
+        if self._is_inlined_at(at):
             return self._unit.call(at, converted)
         address = bound_on_demand(at, exported(at, self._symbol), "bind_routine")
         return call_address(at, address, self._signature, converted)
+
+    def _is_inlined_at(self, at: Emitter) -> bool:
+        return self._inline
 
     def address(self) -> int:
         if not self._slot.value:

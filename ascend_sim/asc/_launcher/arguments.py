@@ -33,6 +33,12 @@ def _tuple_type(items: tuple[types.Type, ...], cls: type) -> types.Type:
     return types.BaseTuple.from_types(items, cls)
 
 
+@cache
+def _integers_type(count: int, cls: type) -> types.Type:
+    """Most of a tiling is small integers, which need not be looked at one by one."""
+    return _tuple_type((types.int64,) * count, cls)
+
+
 _value_type = cache(ValueType)
 
 
@@ -101,6 +107,12 @@ class Arguments:
         return value, types.int64
 
     def _take_items(self, name: str, items: Any, cls: Any) -> tuple[object, types.Type]:
+        if (
+            set(map(type, items)) == {int}
+            and -INT32_LIMIT <= min(items) <= max(items) < INT32_LIMIT
+        ):
+            self._words.extend(items)
+            return (tuple(items) if cls is tuple else items), _integers_type(len(items), cls)
         labels = getattr(cls, "_fields", None) or range(len(items))
         pairs = [
             self._take(f"{name}.{label}", item) for label, item in zip(labels, items, strict=True)
