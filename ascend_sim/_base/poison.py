@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ascend_sim._base.arith import ceil_div
 from ascend_sim._base.dtypes import as_dtype
 from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import Array, Tensor, address_of, laid_over
@@ -12,9 +13,9 @@ from ascend_sim._base.tensors import Array, Tensor, address_of, laid_over
 POISON = 0x7FF5_7FF5_7FF5_7FF5
 """A NaN in every 16-, 32- and 64-bit float, and an unlikely value in every integer."""
 
-_SCAN_ELEMS = 1 << 20
+_SCAN_ELEMS = 1 << 17
 _live: dict[int, int] = {}
-"""The start and end addresses of the arrays that `empty` has made."""
+"""The start and end addresses of the arrays from `empty` that may still hold poison."""
 
 
 def empty(shape: int | Iterable[int], dtype: object) -> Tensor:
@@ -22,13 +23,19 @@ def empty(shape: int | Iterable[int], dtype: object) -> Tensor:
     spec = Spec(shape, dtype)
     words = np.full(spec.nbytes // 8 + 1, POISON, np.uint64)
     start = address_of(words)
-    _live[start] = start + words.nbytes
-    weakref.finalize(words, _live.pop, start)
+    _live[start] = start + spec.nbytes
+    weakref.finalize(words, _live.pop, start, None)
     return laid_over(words.view(np.uint8)[: spec.nbytes], spec)
 
 
 def came_from_empty(address: int) -> bool:
     return any(start <= address < end for start, end in _live.copy().items())
+
+
+def forget(address: int, size: int) -> None:
+    """Note that a range holds no poison. If that is a whole array, no launch scans it again."""
+    if _live.get(address) == address + size:
+        _live.pop(address, None)
 
 
 def written_bits(array: Array) -> Array:
@@ -45,7 +52,10 @@ def written_bits(array: Array) -> Array:
 
 
 def _scan(data: Array, pattern: Array) -> Array:
-    whole_units = np.concatenate([data, pattern[data.size % pattern.size or pattern.size :]])
-    word = f"u{min(pattern.size, 8)}"
+    spare = data.size % pattern.size
+    whole_units = np.concatenate([data, pattern[spare:]]) if spare else data
+    word = np.dtype(f"u{min(pattern.size, 8)}")
     differs = whole_units.view(word) != pattern.view(word)[0]
-    return np.packbits(np.repeat(differs, np.dtype(word).itemsize)[: data.size], bitorder="little")
+    if differs.all() or not differs.any():
+        return np.full(ceil_div(data.size, 8), 0xFF * differs[0], np.uint8)
+    return np.packbits(np.repeat(differs, word.itemsize)[: data.size], bitorder="little")

@@ -96,6 +96,7 @@ def start_block(core: Core) -> bool:
         buffer, fresh = core.buffers[FIRST_TENSOR + tensor], core.shared[0].tensors[tensor]
         buffer.unknown_start = fresh.unknown_start
         buffer.unknown_end = fresh.unknown_end
+        buffer.stored_end = 0
         buffer.origin = fresh.origin
         buffer.written_at = fresh.written_at
         buffer.touched_at = fresh.touched_at

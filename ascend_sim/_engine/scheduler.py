@@ -108,6 +108,7 @@ class Outcome:
     raised: dict[int, tuple[Raised, int]] = field(default_factory=dict)
     """The blocks that raised an exception, each with the site of its last instruction."""
     stuck: Stuck | None = None
+    barriers: int = 0
 
 
 class Scheduler:
@@ -205,6 +206,7 @@ class Scheduler:
                 self._done.set()
 
     def _open_barrier(self) -> None:
+        self.outcome.barriers += 1
         waiting = sorted(self._waiting)
         cores = [self._waiting[block][0] for block in waiting]
         if len(waiting) < self._shared.settings.block_dim:

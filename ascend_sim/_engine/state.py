@@ -129,7 +129,10 @@ class Buffer(Layout):
     unknown_end: int
     """In a shape-only launch, the range whose values were not computed."""
     store_site: int
+    stored_start: int
+    stored_end: int
     was_read_back: bool
+    """Whether the kernel has loaded what it had stored, as it would from a workspace."""
     origin: Origin
     traffic: Traffic
     written_at: Time

@@ -7,7 +7,7 @@ from ascend_sim._engine.data_cache import bypass_cache
 from ascend_sim._engine.faults import Fault, report, text
 from ascend_sim._engine.hazards import track
 from ascend_sim._engine.loops import run_loop
-from ascend_sim._engine.native.memory import least, move_bytes
+from ascend_sim._engine.native.memory import least, most, move_bytes
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.shadow import find
 from ascend_sim._engine.state import NO_BUFFER, AccessKind, BufferState, Core, Operand, PipeIndex
@@ -182,10 +182,22 @@ def _check(core: Core) -> None:
         if buffer.is_global and not buffer.is_read_only:
             if core.block.cached_lines:
                 bypass_cache(core, core.probe[0])
-            if index and buffer.shadow and not buffer.was_read_back:
-                end = operand.address + operand.length
-                buffer.was_read_back = find(buffer, operand.address, end, True) < end
+            if buffer.shadow:
+                _watch_for_read_back(core, operand, index == 0)
     propagate(core)
+
+
+@inline
+def _watch_for_read_back(core: Core, operand: Operand, is_write: bool) -> None:
+    buffer = core.buffers[operand.owner]
+    start, end = operand.address, operand.address + operand.length
+    if is_write:
+        buffer.stored_start = least(buffer.stored_start, start) if buffer.stored_end else start
+        buffer.stored_end = most(buffer.stored_end, end)
+    elif start < buffer.stored_end and end > buffer.stored_start:
+        buffer.was_read_back = True
+    elif core.block.epoch and not buffer.was_read_back:
+        buffer.was_read_back = find(buffer, start, end, True) < end
 
 
 @routine

@@ -16,6 +16,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 from ascend_sim._engine.native.callees import ArgTypes, Callee, Values, refuse
 from ascend_sim._engine.native.records import Record, ValueType
 from ascend_sim._engine.native.units import Emitter, assignments, fold_names, is_expression
+from ascend_sim.asc._aliases import aliases_before, origin_of
 from ascend_sim.asc._forms import MUTATORS
 from ascend_sim.asc._guards import GUARDS, tick
 
@@ -63,25 +64,11 @@ class _Mutations:
     def __init__(self, body: ir.FunctionIR, *, is_subroutine: bool) -> None:
         self._body = body
         self._parameters = set(body.arg_names) if is_subroutine else set()
+        self._aliases_before = aliases_before(body)
         self._aliases: dict[str, str] = {}
-        for assignment in assignments(body):
-            source = self._origin(assignment.value)
-            target = assignment.target
-            if isinstance(source, ir.Var) and not (source.is_temp or target.is_temp):
-                names = source.unversioned_name, target.unversioned_name
-                if names[0] != names[1]:
-                    self._aliases |= {names[0]: names[1], names[1]: names[0]}
-
-    def _origin(self, value: Any) -> Any:
-        """Follow a temporary back to the variable or expression that it holds."""
-        while isinstance(value, ir.Var) and value.is_temp:
-            definitions = self._body._definitions[value.name]
-            if len(definitions) != 1:
-                break
-            value = definitions[0]
-        return value
 
     def rewrite(self, statement: ir.Stmt, scope: ir.Scope) -> Iterator[ir.Stmt]:
+        self._aliases = dict(sorted(self._aliases_before.get(id(statement), ())))
         if isinstance(statement, ir.SetAttr):
             yield from self._set_field(
                 statement.target, statement.attr, statement.value, scope, statement.loc
@@ -89,7 +76,7 @@ class _Mutations:
             return
         yield statement
         if isinstance(statement, ir.Assign) and is_expression(statement.value, "call"):
-            method = self._origin(statement.value.func)
+            method = origin_of(self._body, statement.value.func)
             if is_expression(method, "getattr") and method.attr in MUTATORS:
                 yield from self._store(method.value, statement.target, scope, statement.loc)
 
@@ -103,7 +90,7 @@ class _Mutations:
     def _store(
         self, place: ir.Var, value: ir.Var, scope: ir.Scope, loc: ir.Loc
     ) -> Iterator[ir.Stmt]:
-        origin = self._origin(place)
+        origin = origin_of(self._body, place)
         if is_expression(origin, "getattr"):
             yield from self._set_field(origin.value, origin.attr, value, scope, loc)
             return
@@ -140,7 +127,7 @@ def _guarded(statement: ir.Stmt, scope: ir.Scope) -> Iterator[ir.Stmt]:
 
 
 def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -> None:
-    """Rewrite in place. `guarded` adds the checks on loops and integers that users' code needs."""
+    """Rewrite in place. `guarded` adds the checks on integers that users' code needs."""
     fold_names(body)
     for assignment in assignments(body):
         value = assignment.value
@@ -149,9 +136,7 @@ def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -
         elif isinstance(value, ir.Global) and any(value.value is f for f in _PYTHON_ONLY):
             raise _refusal(f"{value.name}() works only with Device(debug=True)", value.loc)
     assign_mutations(body, is_subroutine=is_subroutine)
-    if not guarded:
-        return
-    for block in body.blocks.values():
+    for block in body.blocks.values() if guarded else ():
         block.body = [new for old in block.body for new in _guarded(old, block.scope)]
     for label in _loop_heads(body):
         block = body.blocks[label]

@@ -162,7 +162,9 @@ class LocalTensor(View):
     """A view of the UB. `tensor[k:]` is the view from element k on."""
 
     @form
-    def __new__(cls, dtype: DataType, pos: TPosition, addr: int, tile_size: int) -> "LocalTensor":
+    def __new__(
+        cls, dtype: DataType, pos: TPosition = TPosition.VECIN, addr: int = 0, tile_size: int = 0
+    ) -> "LocalTensor":
         """Place a tensor of `tile_size` elements at byte `addr` of the UB, with no TPipe."""
         core = current_core()
         if not TPosition.VECIN <= pos <= TPosition.VECCALC:
@@ -170,11 +172,8 @@ class LocalTensor(View):
         require_range(core, "addr", addr, 0, MAX_COUNT)
         require_range(core, "tile_size", tile_size, 0, MAX_COUNT)
         size = (tags.bytes_of(dtype._tag, tile_size) + BLOCK_BYTES - 1) & -BLOCK_BYTES
-        return LocalTensor._of(addr, addr + size, dtype._tag, claim(core, addr, size))
-
-    @form
-    def __new__(cls, dtype: DataType) -> "LocalTensor":
-        return LocalTensor._of(0, 0, dtype._tag, NO_BUFFER)
+        owner = claim(core, addr, size) if size else NO_BUFFER
+        return LocalTensor._of(addr, addr + size, dtype._tag, owner)
 
     @form
     def __new__(cls) -> "LocalTensor":

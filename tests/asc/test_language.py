@@ -223,6 +223,24 @@ def test_a_bad_launch_is_refused(call, words):
         call()
 
 
+def test_a_handle_may_change_until_it_has_a_second_name_and_masks_may_use_all_64_bits():
+    @asc.jit
+    def kernel(out):
+        previous = asc.GlobalTensor()
+        tile = asc.LocalTensor(asc.float16, tile_size=128)
+        asc.duplicate(tile, 3.0, [2**64 - 1, 2**64 - 1], 1, 1, 8)
+        for index in asc.static_range(3):
+            current = asc.GlobalTensor()
+            current.set_global_buffer(out + index)
+            if index:
+                previous.set_value(0, index * tile(127))
+            previous = current
+
+    out = np.zeros(3)
+    kernel[1](out)
+    assert out.tolist() == [3, 6, 0]
+
+
 def test_a_failed_assertion_is_a_finding_with_its_line():
     @asc.jit
     def kernel(count):

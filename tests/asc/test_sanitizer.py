@@ -384,7 +384,22 @@ def test_junk_is_followed_through_a_fresh_tensor_that_serves_as_a_workspace(kept
             drain()
             asc.data_copy(dst, src, count)
 
-    assert kinds(check(body, sim.empty(64, "float32"), np.zeros(kept, "f4"))) == expected
+    scratch = sim.empty(64, "float32")
+    for _ in range(2):
+        assert kinds(check(body, scratch, np.zeros(kept, "f4"))) == expected
+
+
+def test_an_update_in_place_is_an_output_and_not_a_workspace():
+    def body(x):
+        for start in (0, 8):
+            asc.data_copy(ub(0), gm(x + start), 8)
+            drain()
+            asc.data_copy(gm(x + start), ub(0, fill=False), 8)
+            drain()
+
+    x = sim.empty(16, "float32")
+    x[:12] = 1
+    assert kinds(check(body, x)) == ["uninitialized-read", "unwritten-output"]
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "int64"])

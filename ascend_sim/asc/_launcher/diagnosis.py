@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ascend_sim._base import poison
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.operations import Op, RoundMode
@@ -168,7 +169,7 @@ class Diagnosis:
     def _is_workspace(self, owner: int) -> bool:
         tensor = self._memory.tensors[owner - FIRST_TENSOR]
         was_read_back = any(core.buffers[owner].was_read_back for core in self._outcome.cores)
-        return tensor.is_workspace or (tensor.began_unwritten and was_read_back)
+        return tensor.is_workspace or (tensor.came_from_empty and was_read_back)
 
     def _buffer_name(self, owner: int, site: int) -> str | None:
         if tensor := self._memory.tensor(owner):
@@ -221,11 +222,13 @@ class Diagnosis:
 
     def _unwritten_outputs(self) -> Iterator[Finding]:
         for owner, tensor in enumerate(self._memory.tensors, FIRST_TENSOR):
-            if tensor.shadow is None or tensor.is_workspace:
+            if tensor.shadow is None or self._is_workspace(owner):
                 continue
             stores = self._store_sites(owner)
-            gap = tensor.unwritten_bytes() if stores or tensor.is_fresh else None
-            if gap is None or self._is_workspace(owner):
+            gap = tensor.unwritten_bytes()
+            if gap is None:
+                poison.forget(tensor.host, tensor.spec.nbytes)
+            if gap is None or not (stores or tensor.is_fresh):
                 continue
             start, end, missing = gap
             bits = tensor.spec.dtype.bits

@@ -126,7 +126,8 @@ def _run(
                 traffic_of(memory, outcome),
                 Recording(events, results["events"], STRETCHES, site_at),
                 is_warm=device.l2 == "warm",
-                is_extrapolated=is_extrapolated,
+                # No measurement of a barrier is published.
+                is_extrapolated=is_extrapolated or outcome.barriers > 0,
             )
 
 

@@ -30,7 +30,7 @@ class GlobalArray:
     start: int = 0
     shadow: Array | None = None
     shadow_base: int = 0
-    began_unwritten: bool = False
+    came_from_empty: bool = False
 
     @cached_property
     def host(self) -> int:
@@ -166,8 +166,7 @@ def _give_shadow(region: list[GlobalArray]) -> None:
         shadow[: bits.size] = bits
     elif not first.is_fresh:
         shadow[:] = 0xFF
-    began_unwritten = is_poisoned and not shadow.any()
     for tensor in region:
         tensor.shadow = shadow
         tensor.shadow_base = first.start
-        tensor.began_unwritten = began_unwritten
+        tensor.came_from_empty = is_poisoned
