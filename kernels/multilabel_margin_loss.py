@@ -1,7 +1,8 @@
 """MultilabelMarginLoss, one row at a time.
 
-The scalar unit scans a row's labels twice: to mark them, and to add one vector of margins for
-each. A row that does not fit the UB is cut into segments, each of which scans the labels anew.
+The scalar unit scans a row's labels twice: to mark them, and to make one vector of margins for
+each. As many of those vectors as fit are summed together. A row that does not fit the UB is cut
+into segments, each of which scans the labels anew.
 """
 
 import math
@@ -52,8 +53,9 @@ class _Work(NamedTuple):
     rivals: LocalTensor
     """A segment's scores, with minus infinity at its labels and past its end."""
     margins: LocalTensor
-    sums: LocalTensor
+    """The vectors of several labels."""
     zeros: LocalTensor
+    """One repeat."""
     bits: LocalTensor
 
 
@@ -82,16 +84,22 @@ def _load_labels(work: _Work, t: Tiling, row: _Row, first: int) -> LocalTensor:
 
 
 @asc.jit
-def _add_margins(work: _Work, t: Tiling, score: float, length: int) -> None:
-    """Add max(0, 1 - score + rival) for every rival. The comparison turns a NaN into 0."""
-    asc.adds(work.margins, work.rivals, single(1 - score), length)
+def _sum_margins(work: _Work, t: Tiling, count: int) -> float:
+    """Return the sum of the margins that are positive, which a NaN is not."""
     step = REPEAT_FLOATS if t.isBasic else _SELECT_ELEMS
-    mode = SelMode.VSEL_CMPMASK_SPR if t.isBasic else SelMode.VSEL_TENSOR_TENSOR_MODE
-    for first in range(0, length, step):
-        margins, count = work.margins[first:], min(length - first, step)
-        asc.compare(work.bits, margins, work.zeros, CMPMODE.GT, count)
-        asc.select(margins, work.bits, margins, work.zeros, mode, count)
-    asc.add(work.sums, work.sums, work.margins, length)
+    for first in range(0, count, step):
+        margins, lanes = work.margins[first:], min(count - first, step)
+        if t.isBasic:
+            asc.compare(work.bits, margins, work.zeros, CMPMODE.GT, lanes)
+            asc.select(margins, work.bits, margins, work.zeros, SelMode.VSEL_CMPMASK_SPR, lanes)
+        else:
+            asc.compare_scalar(work.bits, margins, 0.0, CMPMODE.GT, lanes)
+            asc.select(margins, work.bits, margins, 0.0, SelMode.VSEL_TENSOR_SCALAR_MODE, lanes)
+    if t.isBasic:
+        fold_rows(work.margins, count // BLOCK_FLOATS, BLOCK_FLOATS)
+        return sum_of_block(work.margins)
+    asc.reduce_sum(work.margins, work.margins, work.margins, count)
+    return float(work.margins.get_value(0))
 
 
 @asc.jit
@@ -104,10 +112,10 @@ def _sum_segment(work: _Work, t: Tiling, row: _Row, start: int, count: int) -> f
         asc.adds(work.rivals, scores, 0, count)
     else:
         asc.cast(work.rivals, scores, RoundMode.CAST_NONE, count)
-    asc.duplicate(work.sums, 0, length)
     marks = work.mark_que.alloc_tensor(row.is_target.dtype)
     asc.duplicate(marks, 0, count)
 
+    total, filled = 0.0, 0
     labels, loaded = _load_labels(work, t, row, 0), 0
     for is_marking in (True, False):
         for position in range(t.C):
@@ -123,7 +131,10 @@ def _sum_segment(work: _Work, t: Tiling, row: _Row, start: int, count: int) -> f
                 work.rivals.set_value(label - start, -math.inf)
             elif not is_marking and 0 <= label < t.C:
                 score = scores.get_value(label - start) if is_here else row.x.get_value(label)
-                _add_margins(work, t, score, length)
+                if filled + length > t.marginElems:
+                    total, filled = single(total + _sum_margins(work, t, filled)), 0
+                asc.adds(work.margins[filled:], work.rivals, 1 - score, length)
+                filled += length
     work.label_que.free_tensor(labels)
     work.x_que.free_tensor(scores)
 
@@ -131,11 +142,7 @@ def _sum_segment(work: _Work, t: Tiling, row: _Row, start: int, count: int) -> f
     marks = work.mark_que.deque(row.is_target.dtype)
     store(row.is_target[start:], marks, count)
     work.mark_que.free_tensor(marks)
-    if t.isBasic:
-        fold_rows(work.sums, length // BLOCK_FLOATS, BLOCK_FLOATS)
-        return sum_of_block(work.sums)
-    asc.reduce_sum(work.sums, work.sums, work.margins, length)
-    return float(work.sums.get_value(0))
+    return single(total + _sum_margins(work, t, filled)) if filled else total
 
 
 @asc.jit
@@ -172,15 +179,13 @@ def multilabel_margin_loss(
     pipe.init_buffer(x_que, 1, t.cFactor * x.dtype.sizeof())
     pipe.init_buffer(label_que, 1, t.cFactor * target.dtype.sizeof())
     pipe.init_buffer(mark_que, 1, t.cFactor * is_target.dtype.sizeof())
-    length = round_up(t.cFactor, REPEAT_FLOATS)
-    rivals = floats(pipe, length)
-    margins = floats(pipe, length)
-    sums = floats(pipe, length)
-    zeros = floats(pipe, length)
+    rivals = floats(pipe, round_up(t.cFactor, REPEAT_FLOATS))
+    margins = floats(pipe, t.marginElems)
+    zeros = floats(pipe, REPEAT_FLOATS)
     bits = floats(pipe, _SELECT_ELEMS // 32).reinterpret_cast(asc.uint8)
     losses = floats(pipe, t.ubFactor)
-    asc.duplicate(zeros, 0, length)
-    work = _Work(x_que, label_que, mark_que, rivals, margins, sums, zeros, bits)
+    asc.duplicate(zeros, 0, REPEAT_FLOATS)
+    work = _Work(x_que, label_que, mark_que, rivals, margins, zeros, bits)
 
     x_gm, target_gm, marks_gm = global_tensor(x), global_tensor(target), global_tensor(is_target)
     block = asc.get_block_idx()

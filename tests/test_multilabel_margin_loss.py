@@ -32,6 +32,10 @@ def run_and_check(soc, x, target, reduction, **options):
         results = op(x, target, reduction)
     assert_matches_reference(op, results, x, target, reduction)
     assert_clean(device)
+    if x.dtype == np.float32:
+        # The bound for a long sum is loose enough to hide a lost element.
+        exact = op._traits.reference(x, target, reduction)[0].exact
+        np.testing.assert_allclose(results[0], exact, rtol=1e-5, atol=1e-7)
     return device.launches[-1]
 
 

@@ -16,6 +16,7 @@ UNIT = 16
 
 _FIXED_BYTES = 8224
 _MAX_BATCH = 8192
+_ENOUGH_MARGINS = 8192
 _OLD_ROW_UNIT = 32
 """So many rows fill whole cache lines of each output, which the cores of 910 may not share."""
 
@@ -31,6 +32,7 @@ class Tiling(NamedTuple):
     wsCoreStride: int
     cFactor: int
     # The vendor's kernel, which is for 950, has no need of these.
+    marginElems: int
     rowUnit: int
     """What `basePerCore` and `pivot` count in."""
     isBasic: bool
@@ -67,6 +69,10 @@ def tile(request: Request) -> Plan:
             f"leaves no room for {UNIT} losses; a tile_elems of {largest} or less cuts the row"
         )
     is_reduced = reduction is not Reduction.NONE
+    batch = UNIT if is_reduced else min(batch, round_up(max(rows, 1), UNIT))
+    # The margins get three of the float32 buffers, and more of what is left if those are short.
+    margins = 3 * round_up(segment, REPEAT_BYTES // 4)
+    spare = (room - row_bytes(segment) - batch * loss_bytes) // 4
     tiling = Tiling(
         N=rows,
         C=classes,
@@ -74,9 +80,10 @@ def tile(request: Request) -> Plan:
         pivot=jobs % cores,
         usedCoreNum=cores,
         reduction=int(reduction),
-        ubFactor=UNIT if is_reduced else min(batch, round_up(max(rows, 1), UNIT)),
+        ubFactor=batch,
         wsCoreStride=BLOCK_BYTES // 4,
         cFactor=segment,
+        marginElems=max(margins, min(margins + spare, _ENOUGH_MARGINS)),
         rowUnit=row_unit,
         isBasic=arch is Arch.A910,
     )

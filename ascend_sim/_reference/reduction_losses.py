@@ -128,7 +128,7 @@ def multilabel_margin_loss(
     is_target = np.zeros(x.shape, bool)
     is_target[np.nonzero(is_label)[0], labels[is_label]] = True
 
-    sums, errors, additions = np.zeros(rows), np.zeros(rows), is_label.sum(axis=1) + classes
+    sums, errors, terms = np.zeros(rows), np.zeros(rows), is_label.sum(axis=1) * classes
     for position in np.flatnonzero(is_label.any(axis=0)):
         (active,) = np.nonzero(is_label[:, position])
         scores = x[active, labels[active, position], np.newaxis]
@@ -136,7 +136,7 @@ def multilabel_margin_loss(
         error = _EPSILON * (1 + np.abs(scores) + np.abs(margins))
         sums[active] += np.where(margins > 0, margins, 0).sum(axis=1)
         errors[active] += np.where(margins > -error, error, 0).sum(axis=1)
-    totals = Expected(sums, errors + additions * _EPSILON * sums)
+    totals = Expected(sums, errors + terms * _EPSILON * sums)
 
     kind = as_reduction(reduction)
     if kind is Reduction.NONE:
