@@ -107,6 +107,34 @@ def test_explore_leaky_relu(beside):
     beside(sweep, rounds=2, figures=lambda best: {"a second": count / best})
 
 
+def test_explore_memory(beside):
+    def peak_bytes(count):
+        tracemalloc.start()
+        result = sweep(count)
+        rows, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert len(result.candidates) == count
+        return peak - rows
+
+    def sweep(count):
+        space = {"cores": range(1, 11), "tile": range(4096, 4096 + count // 10)}
+        return sim.explore(
+            lambda cores, tile: combine[cores](SPEC, SPEC, SPEC, 1 << 16, tile & -8), space
+        )
+
+    def working_memory(_):
+        return {f"KiB at {count}": peak_bytes(count) / 1024 for count in (1000, 10000)}
+
+    beside(lambda: sweep(1000), rounds=1, figures=working_memory)
+
+
+@pytest.mark.parametrize("target", ["float16", "float8_e4m3fn"])
+def test_cast_from_float32(beside, target):
+    x = np.random.default_rng(0).standard_normal(ELEMS, np.float32)
+    dtype = sim.Spec((), target).dtype.numpy
+    beside(on(lambda: ops.cast(x, target), "950"), numpy=lambda: x.astype(dtype))
+
+
 @pytest.mark.parametrize("soc", ["A2", "950"])
 def test_slowest_default_sweep(beside, soc):
     def sweep_of(case):

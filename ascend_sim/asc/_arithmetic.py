@@ -23,7 +23,7 @@ from ascend_sim.asc._dtypes import DataType
 from ascend_sim.asc._enums import MaskMode
 from ascend_sim.asc._forms import form, instruction
 from ascend_sim.asc._params import BinaryRepeatParams, UnaryRepeatParams
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind, bind_pair
 
 MAX_BLOCK_STRIDE = 65535
 
@@ -43,18 +43,14 @@ def set_binary_strides(core: Core, params: BinaryRepeatParams, src1_slot: int) -
 
 @inline
 def _begin_unary(op: int, dst: LocalTensor, src: LocalTensor) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin_arithmetic(core, op, 2)
     return core
 
 
 @inline
 def _begin_binary(op: int, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src0)
+    core = bind_pair(dst, src0)
     bind(core, 2, src1)
     begin_arithmetic(core, op, 3)
     return core

@@ -12,7 +12,7 @@ from ascend_sim.asc._arithmetic import set_unary_strides
 from ascend_sim.asc._enums import RoundMode
 from ascend_sim.asc._forms import form, instruction
 from ascend_sim.asc._params import UnaryRepeatParams
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind_pair
 
 _NO_PAIR = Fault(
     "unsupported",
@@ -34,9 +34,7 @@ _ODD_COUNT = Fault("bad-parameter", "a cast of {0:dtype} needs an even count, no
 
 @routine
 def _begin_cast(dst: LocalTensor, src: LocalTensor, mode: int) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin_vector(core, Op.CAST, 2)
     require_range(core, "round_mode", mode, RoundMode.CAST_NONE, RoundMode.CAST_ODD)
     chip = core.chip[0]

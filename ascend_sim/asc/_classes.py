@@ -18,14 +18,13 @@ from ascend_sim._engine.state import (
     Core,
     Operand,
     PipeIndex,
-    current_core,
 )
 from ascend_sim._engine.sweep import begin, require_same_dtype, touch
 from ascend_sim._engine.taint import junk_in, mark_rows, require_written, spread
 from ascend_sim._engine.timeline import spend_scalar, time_scalar_access, time_threads
 from ascend_sim._engine.unknowns import set_known
 from ascend_sim.asc._forms import instruction
-from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind
+from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 
 _MAX_TARGETS = 1 << 20
 _ACCESSES_PER_TARGET = 3
@@ -45,9 +44,7 @@ class Cells(Record):
 
 @routine
 def _begin(op: int, dst: View, src: View, targets: LocalTensor, count: int) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     bind(core, 2, targets)
     begin(core, op, PipeIndex.V if targets._owner == REGISTERS else PipeIndex.S, 3)
     require_same_dtype(core, core.job.operands[0], core.job.operands[1])

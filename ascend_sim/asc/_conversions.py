@@ -2,11 +2,10 @@
 
 from ascend_sim._base.operations import Op
 from ascend_sim._engine import tags
-from ascend_sim._engine.state import current_core
 from ascend_sim._engine.vectors import begin_vector, run_count
 from ascend_sim.asc._dtypes import DataType
 from ascend_sim.asc._forms import instruction, pure
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind_pair
 
 
 @pure
@@ -18,8 +17,6 @@ def bytes_of(dtype: DataType, count: int) -> int:
 @instruction
 def convert(dst: LocalTensor, src: LocalTensor, count: int) -> None:
     """Convert between two types on pipe V, by the Cast operator's rules on every chip."""
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin_vector(core, Op.CONVERT, 2)
     run_count(core, count)

@@ -21,7 +21,7 @@ from ascend_sim.asc._params import (
     DataCopyPadParams,
     DataCopyParams,
 )
-from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind
+from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind_pair
 
 MAX_ROWS = 4095
 _MAX_16_BITS = (1 << 16) - 1
@@ -43,9 +43,7 @@ _WIDE_PAD_VALUE = Fault("bad-parameter", "padding_value must be 0 for {0:dtype}"
 
 @inline
 def _begin(op: int, pipe: int, dst: View, src: View) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin_copy(core, op, pipe)
     return core
 

@@ -34,7 +34,7 @@ from ascend_sim.asc._arithmetic import MAX_BLOCK_STRIDE
 from ascend_sim.asc._enums import GatherMaskMode
 from ascend_sim.asc._forms import form, instruction
 from ascend_sim.asc._params import GatherMaskParams, GatherRepeatParams
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind, bind_pair
 
 _NOT_OFFSETS = Fault("unsupported", "the offsets of {op} must be uint32, not {0:dtype}")
 _ALL_LANES = 7
@@ -42,9 +42,7 @@ _ALL_LANES = 7
 
 @routine
 def _begin(op: int, dst: LocalTensor, src: LocalTensor, steering: LocalTensor) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     bind(core, 2, steering)
     begin_vector(core, op, 3)
     require_support(core, op, src._dtype)

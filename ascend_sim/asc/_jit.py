@@ -5,26 +5,23 @@ import inspect
 import re
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
-import llvmlite.binding as llvm
 from llvmlite import ir as llir
 from numba.core import compiler, errors, types
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.datamodel import models
-from numba.core.registry import cpu_target
 
 from ascend_sim._base.errors import CompileError, UsageError
 from ascend_sim._base.findings import Site
 from ascend_sim._engine.native import objects
 from ascend_sim._engine.native.callees import REFUSAL_MARK, ArgTypes, Callee, CalleeType, Values
-from ascend_sim._engine.native.layouts import WORD
 from ascend_sim._engine.native.records import ValueType
 from ascend_sim._engine.native.routines import ENGINE_SOURCES
 from ascend_sim._engine.native.units import Emitter, Function, Unit, lower
 from ascend_sim._engine.state import attached
+from ascend_sim.asc._entry import entry_module
 from ascend_sim.asc._forms import compile_error
 from ascend_sim.asc._rewrite import assign_mutations, rewrite_kernel
 
@@ -166,24 +163,12 @@ class Kernel(Callee, Generic[P, R]):
                 is_ours = None not in names
                 sources = _KERNEL_SOURCES if is_ours else None
                 if args not in self._entries:
-                    build = partial(self._entry_module, args)
-                    self._entries[args] = objects.load(repr(names), build, sources)
+                    self._entries[args] = objects.load(
+                        repr(names),
+                        lambda: entry_module(self._unit(args, is_subroutine=False)),
+                        sources,
+                    )
         return self._entries[args]
-
-    def _entry_module(self, args: ArgTypes) -> llvm.ModuleRef:
-        unit = self._unit(args, is_subroutine=False)
-        context = cpu_target.target_context
-        wrapper = context.create_module("entry")
-        signature = context.call_conv.get_function_type(types.none, (types.int64,))
-        function = llir.Function(wrapper, signature, objects.ENTRY)
-        builder = llir.IRBuilder(function.append_basic_block())
-        words = _words(builder, builder.inttoptr(function.args[-1], WORD.as_pointer()))
-        values = [_unpack(builder, context.data_model_manager[kind], words) for kind in args]
-        context.call_internal(builder, unit.descriptor, unit.signature, values)
-        context.call_conv.return_native_none(builder)
-        module = unit.link()
-        module.link_in(llvm.parse_assembly(str(wrapper)))
-        return module
 
 
 def _imported(module: str, name: str) -> object:
@@ -230,34 +215,6 @@ def _stable_kernel_name(callee: object) -> str | None:
     ]
     function = callee._function
     return None if None in captured else f"{function.__module__}.{function.__qualname__}{captured}"
-
-
-def _words(builder: llir.IRBuilder, first: llir.Value) -> Iterator[llir.Value]:
-    for index in range(sys.maxsize):
-        yield builder.load(builder.gep(first, [WORD(index)]))
-
-
-def _unpack(
-    builder: llir.IRBuilder, model: models.DataModel, words: Iterator[llir.Value]
-) -> llir.Value:
-    """Build a value from the next words; each of its scalars takes one."""
-
-    def build(kind: llir.Type) -> llir.Value:
-        if isinstance(kind, llir.Aggregate):
-            value = kind(None)
-            for index, element in enumerate(kind.elements):
-                value = builder.insert_value(value, build(element), index)
-            return value
-        word = next(words)
-        if isinstance(kind, llir.PointerType):
-            return kind(None)
-        return (
-            builder.trunc(word, kind)
-            if isinstance(kind, llir.IntType)
-            else builder.bitcast(word, kind)
-        )
-
-    return build(model.get_value_type())
 
 
 @overload

@@ -20,7 +20,7 @@ from ascend_sim._engine.native.memory import move_bytes, uint8s
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.overlaps import require_disjoint
 from ascend_sim._engine.shadow import find, mark
-from ascend_sim._engine.state import Core, Operand, current_core
+from ascend_sim._engine.state import Core, Operand
 from ascend_sim._engine.sweep import require_aligned, require_same_dtype, touch
 from ascend_sim._engine.taint import jobs, junk_in, mark_rows, spread
 from ascend_sim._engine.unknowns import is_unknown, set_known
@@ -28,7 +28,7 @@ from ascend_sim._engine.vectors import begin_arithmetic, run_repeats
 from ascend_sim.asc._arithmetic import MAX_BLOCK_STRIDE
 from ascend_sim.asc._forms import instruction
 from ascend_sim.asc._params import BrcbRepeatParams, CopyRepeatParams, TransDataTo5HDParams
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind, bind_pair
 
 _SIDE = 16
 _MAX_COPY_REPEAT_STRIDE = 4095
@@ -45,9 +45,7 @@ _operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
 
 @inline
 def _begin(op: int, dst: LocalTensor, src: LocalTensor) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin_arithmetic(core, op, 2)
     return core
 

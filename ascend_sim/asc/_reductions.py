@@ -19,7 +19,7 @@ from ascend_sim._engine.native.memory import least
 from ascend_sim._engine.native.records import Record
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.reductions import reduce_tensor, reduce_within_repeats
-from ascend_sim._engine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.state import Core, PipeIndex
 from ascend_sim._engine.sweep import (
     advance,
     begin,
@@ -30,7 +30,7 @@ from ascend_sim._engine.sweep import (
 from ascend_sim.asc._arithmetic import MAX_BLOCK_STRIDE
 from ascend_sim.asc._enums import ReduceOrder
 from ascend_sim.asc._forms import form, instruction
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind, bind_pair
 
 _PAIR_UNIT_BYTES = REPEAT_BYTES // 2
 _NO_SUCH_ORDER = Fault("unsupported", "{soc} does not have ReduceOrder {0}")
@@ -40,10 +40,8 @@ _NO_SUCH_ORDER = Fault("unsupported", "{soc} does not have ReduceOrder {0}")
 def _begin(
     op: int, dst: LocalTensor, src: LocalTensor, block_stride: int, repeat_stride: int
 ) -> Core:
-    core = current_core()
+    core = bind_pair(dst, src)
     job = core.job
-    bind(core, 0, dst)
-    bind(core, 1, src)
     begin(core, op, PipeIndex.V, 2)
     require_support(core, op, src._dtype)
     require_same_dtype(core, job.operands[0], job.operands[1])

@@ -31,7 +31,7 @@ from ascend_sim.asc._arithmetic import set_binary_strides, set_unary_strides
 from ascend_sim.asc._enums import CMPMODE, SelMode
 from ascend_sim.asc._forms import form
 from ascend_sim.asc._params import BinaryRepeatParams, UnaryRepeatParams
-from ascend_sim.asc._tensors import LocalTensor, bind
+from ascend_sim.asc._tensors import LocalTensor, bind, bind_pair
 
 _PARTIAL_REPEAT = Fault(
     "misaligned",
@@ -104,9 +104,7 @@ def _compare_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool) ->
 
 @inline
 def _begin_with_tensor(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mode: int) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src0)
+    core = bind_pair(dst, src0)
     bind(core, 2, src1)
     _begin_compare(core, Op.COMPARE, 3, mode)
     return core
@@ -114,9 +112,7 @@ def _begin_with_tensor(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, m
 
 @inline
 def _begin_with_scalar(dst: LocalTensor, src0: LocalTensor, scalar: Number, mode: int) -> Core:
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src0)
+    core = bind_pair(dst, src0)
     _begin_compare(core, Op.COMPARE_SCALAR, 2, mode)
     set_scalar(core, scalar)
     return core
@@ -177,10 +173,8 @@ def compare_scalar(
 def _begin_select(
     dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, arity: int, mode: int
 ) -> Core:
-    core = current_core()
+    core = bind_pair(dst, src0)
     job = core.job
-    bind(core, 0, dst)
-    bind(core, 1, src0)
     bind(core, 2, sel_mask)
     begin_vector(core, Op.SELECT, arity)
     require_support(core, Op.SELECT, dst._dtype)

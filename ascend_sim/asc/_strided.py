@@ -16,7 +16,7 @@ from ascend_sim._engine.taint import junk_in, mark_rows, spread
 from ascend_sim._engine.timeline import count_traffic, occupy
 from ascend_sim._engine.unknowns import set_known
 from ascend_sim.asc._forms import instruction
-from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind
+from ascend_sim.asc._tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 
 _MAX_LOOP = 1 << 20
 
@@ -64,9 +64,7 @@ def _time(core: Core, box: Box) -> None:
 @instruction
 def load_box(dst: LocalTensor, src: GlobalTensor, box: Box) -> None:
     """Load a box of a broadcast tensor into consecutive elements on MTE2, as 950's NDDMA does."""
-    core = current_core()
-    bind(core, 0, dst)
-    bind(core, 1, src)
+    core = bind_pair(dst, src)
     begin(core, Op.LOAD_BOX, PipeIndex.MTE2, 2)
     target, source = core.job.operands[0], core.job.operands[1]
     require_support(core, Op.LOAD_BOX, source.dtype)

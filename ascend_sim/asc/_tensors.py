@@ -83,6 +83,15 @@ def bind(core: Core, slot: int, view: View) -> None:
     operand.block_pitch = BLOCK_BYTES
 
 
+@inline
+def bind_pair(dst: View, src: View) -> Core:
+    """Make two tensors the destination and the first source, and return the core."""
+    core = current_core()
+    bind(core, 0, dst)
+    bind(core, 1, src)
+    return core
+
+
 class GlobalAddress(View):
     """A kernel's tensor argument: a typed pointer. `pointer + n` is n elements further on."""
 
