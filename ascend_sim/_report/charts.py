@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _LANE_COLOURS = dict(zip(LANES, ("#6b7280", "#dc2626", "#1f6feb", "#16a34a"), strict=True))
 _BUFFER_COLOURS = ("#1f6feb", "#16a34a", "#d97706", "#7c3aed", "#0891b2", "#db2777")
+_MARK_COLOURS = {"best": "#15803d", "default": "#c2410c"}
 _MAX_SLICES = 4000
 _MAX_BARS = 256
 
@@ -56,7 +57,7 @@ def timeline(timing: Timing) -> go.Figure:
                 hoverinfo="text",
             )
         )
-    return _figure(bars, 190, "microseconds")
+    return _figure(bars, 170, "microseconds")
 
 
 def ub_map(launch: Launch) -> go.Figure:
@@ -75,7 +76,7 @@ def ub_map(launch: Launch) -> go.Figure:
         )
         for buffer, colour in zip(launch.ub, itertools.cycle(_BUFFER_COLOURS))
     ]
-    figure = _figure(bars, 230, "KiB", yaxis={"autorange": "reversed", "type": "category"})
+    figure = _figure(bars, 200, "KiB", yaxis={"autorange": "reversed", "type": "category"})
     limit = launch.soc.ub_bytes / 1024
     return figure.update_xaxes(range=[0, limit * 1.02]).add_vline(
         limit, line_dash="dot", line_width=1, opacity=1
@@ -103,13 +104,13 @@ def split(timing: Timing, total_bytes: int) -> go.Figure:
         ],
         hoverinfo="text",
     )
-    return _figure([bars], 230, "block", yaxis={"title": "% of the tensor", "range": [0, 100]})
+    return _figure([bars], 200, "block", yaxis={"title": "% of the tensor", "range": [0, 100]})
 
 
 def core_times(timing: Timing) -> go.Figure:
     times = [*timing.core_us, *[0.0] * (timing.cores - len(timing.core_us))]
     return _figure(
-        [go.Bar(y=times, marker_color="#6b7280")], 230, "core", yaxis_title="microseconds"
+        [go.Bar(y=times, marker_color="#6b7280")], 200, "core", yaxis_title="microseconds"
     )
 
 
@@ -149,8 +150,7 @@ def sweep(result: "Exploration") -> go.Figure | None:
         z=times,
         zmin=fastest,
         zmax=min(max(filter(None, best.values()), default=1), 4 * fastest),
-        colorscale="Viridis",
-        reversescale=True,
+        colorscale=[[0, "#e6f0ff"], [0.3, "#a9c8f5"], [1, "#123f8c"]],
         colorbar={"title": "us", "thickness": 12},
         texttemplate="%{z:.3~r}" if len(columns) <= 20 and len(rows) <= 16 else None,
         hoverongaps=False,
@@ -158,22 +158,33 @@ def sweep(result: "Exploration") -> go.Figure | None:
         ygap=1,
     )
     axes = {"xaxis_type": "category", "yaxis": {"type": "category", "title": escape(names[1])}}
-    figure = _figure([heat], 130 + 24 * min(len(rows), 16), escape(names[0]), **axes)
+    figure = _figure([heat], 90 + 28 * min(len(rows), 16), escape(names[0]), **axes)
+    figure.update_layout(margin_t=16)
     marks = {"best": result.best if result.best.params else None, "default": _like_default(result)}
-    for (label, marked), shift in zip(marks.items(), (-1, 1), strict=True):
+    for (label, marked), side in zip(marks.items(), (-1, 1), strict=True):
         if marked and not marked.rejected:
             column, row = cell(marked)
-            place = {
-                "x": columns.index(column),
-                "y": rows.index(row),
-                "ax": 44 * shift,
-                "ay": 0,
-                "standoff": 14,
-            }
-            figure.add_annotation(
-                text=label, bgcolor="white", bordercolor="black", arrowhead=2, **place
-            )
+            _mark(figure, label, columns.index(column), rows.index(row), side)
     return figure
+
+
+def _mark(figure: go.Figure, label: str, x: int, y: int, side: int) -> None:
+    """Outline a cell, with a tag on its top left (-1) or bottom right (1) corner."""
+    colour = _MARK_COLOURS[label]
+    box = {"x0": x - 0.5, "x1": x + 0.5, "y0": y - 0.5, "y1": y + 0.5}
+    line = {"color": colour, "width": 2}
+    figure.add_shape(type="rect", line=line, fillcolor="rgba(0,0,0,0)", opacity=1, **box)
+    figure.add_annotation(
+        text=label,
+        x=x + side / 2,
+        y=y - side / 2,
+        xanchor="left" if side < 0 else "right",
+        yshift=-3 * side,
+        showarrow=False,
+        bgcolor=colour,
+        borderpad=0,
+        font={"color": "white", "size": 10},
+    )
 
 
 def _labels(values: list[Any]) -> list[str]:

@@ -19,8 +19,14 @@ if TYPE_CHECKING:
     from ascend_sim._explore import Exploration
 
 _MAX_LAUNCHES = 12
-_MAX_ROWS = 12
+_MAX_ROWS = 8
 _MAX_REASONS = 5
+_HEADINGS = {
+    "time_us": "time, us",
+    "block_dim": "blocks",
+    "ub_bytes": "UB, bytes",
+    "tied_with_best": "ties with the best",
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,9 @@ def _section(title: str, markup: str, style: str = "") -> str:
 
 
 def _row(*sections: str) -> str:
-    return f'<div class="row">{"".join(sections)}</div>'
+    # A chart takes its width as soon as it is parsed, so the columns must exist before it does.
+    columns = f"grid-template-columns:repeat({len(sections)},1fr)"
+    return f'<div class="row" style="{columns}">{"".join(sections)}</div>'
 
 
 def _figures(values: Mapping[str, str]) -> str:
@@ -69,14 +77,17 @@ def _chart(title: str, figure: go.Figure) -> str:
 
 
 def _table(rows: Sequence[Mapping[str, Any]]) -> str:
-    columns = list(dict.fromkeys(name for row in rows for name in row))
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = [name for name in names if any(row.get(name) is not None for row in rows)]
 
     def cell(value: object) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
         return escape(
             f"{value:.2f}" if isinstance(value, float) else "" if value is None else str(value)
         )
 
-    head = "".join(f"<th>{cell(name)}</th>" for name in columns)
+    head = "".join(f"<th>{cell(_HEADINGS.get(name, name))}</th>" for name in columns)
     lines = ("".join(f"<td>{cell(row.get(name))}</td>" for name in columns) for row in rows)
     body = "".join(f"<tr>{line}</tr>" for line in lines)
     return f"<table><tr>{head}</tr>{body}</table>"
@@ -129,7 +140,8 @@ def exploration_page(result: "Exploration") -> Page:
     parts = [f"<p>{'<br>'.join(map(escape, str(result).splitlines()))}</p>"]
     rows = result.rows()
     if heat_map := charts.sweep(result):
-        parts.append(_chart("The best time at each point; blank cells are rejected", heat_map))
+        title = "The best time at each point, in microseconds; blank cells are rejected"
+        parts.append(_chart(title, heat_map))
     fastest = [
         {name: row[name] for name in row if name != "rejected"}
         for row in rows
@@ -137,13 +149,16 @@ def exploration_page(result: "Exploration") -> Page:
     ]
     if fastest:
         parts.append(_section("The fastest candidates", _table(fastest[:_MAX_ROWS])))
-    rejected = [
-        {**each.params, "reason": each.rejected} for each in result.candidates if each.rejected
-    ]
-    if rejected:
-        step = -(-len(rejected) // _MAX_REASONS)
-        parts.append(_section(f"Some of the {len(rejected):,} rejected", _table(rejected[::step])))
     parts += [
         part for launch in result.best_launches[:_MAX_LAUNCHES] for part in _launch_parts(launch)
     ]
+    rejected = [
+        {**each.params, "reason": each.rejected.splitlines()[0]}
+        for each in result.candidates
+        if each.rejected
+    ]
+    if rejected:
+        step = -(-len(rejected) // _MAX_REASONS)
+        parts.append("<h2>Rejected candidates</h2>")
+        parts.append(_section(f"Some of the {len(rejected):,} rejected", _table(rejected[::step])))
     return Page("ascend-sim exploration", parts)
