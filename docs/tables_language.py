@@ -1,0 +1,267 @@
+"""The reference of instructions and of findings, made from their definitions.
+
+`python docs/tables_language.py` rewrites the pages in place.
+"""
+
+import ast
+import importlib
+import inspect
+import itertools
+import pkgutil
+import re
+import string
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, EnumType
+from functools import cache
+from pathlib import Path
+
+from ascend_sim import asc
+from ascend_sim._base.dtypes import DTYPES
+from ascend_sim._base.findings import KINDS
+from ascend_sim._base.operations import TRAITS, RoundMode, cast_modes
+from ascend_sim._base.soc import Arch
+from ascend_sim._engine.faults import _ENFORCED, _STOPS, Fault
+from ascend_sim.asc._forms import Instruction
+
+# Some faults are declared in modules that only a launch or a built-in kernel imports.
+for _module in pkgutil.walk_packages(asc.__path__, f"{asc.__name__}."):
+    importlib.import_module(_module.name)
+
+PAGES = ("instructions.md", "findings.md")
+_MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
+_CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
+_PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
+_TOPICS = {
+    "_copies": "Copies",
+    "_arithmetic": "Arithmetic and masks",
+    "_casts": "Casts",
+    "_select": "Comparing and selecting",
+    "_reductions": "Reductions",
+    "_gathers": "Gathering and scattering",
+    "_layouts": "Rearranging",
+    "_sync": "Flags, barriers, atomics and the data cache",
+    "_pipe": "Buffers and queues",
+    "_tensors": "Tensors",
+    "_dtypes": "Element types",
+    "_system": "Blocks and scalars",
+}
+_HOST_FINDINGS = {"unwritten-output": "warning"}
+"""The kinds that only the launcher makes, with no `Fault`."""
+
+
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "".join(f"| {' | '.join(_cell(cell) for cell in cells)} |\n" for cells in lines)
+
+
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
+
+
+def _doc(member: object) -> str:
+    return inspect.cleandoc(member.__doc__ or "")
+
+
+def _default(value: object) -> str:
+    return f"{type(value).__name__}.{value.name}" if isinstance(value, Enum) else str(value)
+
+
+def _forms(instruction: Instruction) -> list[str]:
+    def spelt(parameter: inspect.Parameter) -> str:
+        is_required = parameter.default is parameter.empty
+        return parameter.name if is_required else f"{parameter.name}={_default(parameter.default)}"
+
+    lists = (form.parameters.parameters.values() for form in instruction.forms)
+    texts = (
+        ", ".join(spelt(each) for each in parameters if each.name not in ("self", "cls"))
+        for parameters in lists
+    )
+    return list(dict.fromkeys(texts))
+
+
+def _signatures(name: str, instruction: Instruction) -> str:
+    return "".join(f"- `{name}({form})`\n" for form in _forms(instruction))
+
+
+@cache
+def _attribute_docs(module: str) -> dict[str, str]:
+    body = ast.parse(inspect.getsource(importlib.import_module(module))).body
+    return {
+        ast.unparse(statement.targets[0]): following.value.value
+        for statement, following in itertools.pairwise(body)
+        if isinstance(statement, ast.Assign) and isinstance(following, ast.Expr)
+    }
+
+
+def _family(cls: type, names: Sequence[str]) -> str:
+    docs = _attribute_docs(cls.__module__)
+    rows = [
+        [f"`{name}`", f"`{docs[name]}`" if _is_formula(docs[name]) else docs[name]]
+        for name in names
+        if name in docs
+    ]
+    listing = f"\n{_table(['`f`', 'Result'], rows)}" if rows else ""
+    title = ", ".join(f"`{name}`" for name in names)
+    return f"#### {title}\n\n{_doc(cls)}\n\n{_signatures('f', vars(cls)['__call__'])}{listing}"
+
+
+def _is_formula(text: str) -> bool:
+    return not re.search(r"[A-Z;`]| where ", text)
+
+
+def _class(cls: type) -> str:
+    rows = [
+        [
+            "<br>".join(
+                f"`{cls.__name__ if name == '__new__' else f'.{name}'}({form})`"
+                for form in _forms(member)
+            ),
+            _doc(member),
+        ]
+        for name, member in vars(cls).items()
+        if isinstance(member, Instruction) and (name == "__new__" or not name.startswith("_"))
+    ]
+    return f"#### `{cls.__name__}`\n\n{_doc(cls)}\n\n{_table(['Call', 'Notes'], rows)}"
+
+
+def _entries(module: str) -> Iterator[str]:
+    families: dict[type, list[str]] = {}
+    entries = []
+    for name, member in _PUBLIC.items():
+        if isinstance(member, Instruction):
+            if member.forms[0].function.__module__ == module:
+                doc = f"{_doc(member)}\n\n" if member.__doc__ else ""
+                entries.append(f"#### `{name}`\n\n{doc}{_signatures(name, member)}")
+        elif inspect.isclass(member):
+            has_calls = any(isinstance(each, Instruction) for each in vars(member).values())
+            if member.__module__ == module and has_calls:
+                entries.append(_class(member))
+        elif type(member).__module__ == module and "__call__" in vars(type(member)):
+            families.setdefault(type(member), []).append(name)
+    yield from (_family(cls, names) for cls, names in families.items())
+    yield from entries
+
+
+def calls() -> str:
+    return "".join(
+        f"\n### {title}\n\n" + "\n".join(_entries(f"ascend_sim.asc.{module}"))
+        for module, title in _TOPICS.items()
+    )
+
+
+def structures() -> str:
+    def fields(cls: type) -> str:
+        return ", ".join(
+            f"{name}={_default(vars(cls)[name])}" if name in vars(cls) else name
+            for name in cls._fields()
+        )
+
+    rows = (
+        [f"`{name}({fields(cls)})`", _doc(cls)]
+        for name, cls in _PUBLIC.items()
+        if name.endswith("Params")
+    )
+    return _table(["Structure", "Notes"], rows)
+
+
+def enums() -> str:
+    rows = (
+        [f"`{name}`", ", ".join(cls.__members__)]
+        for name, cls in _PUBLIC.items()
+        if isinstance(cls, EnumType)
+    )
+    return _table(["Enum", "Members"], rows)
+
+
+def dtypes() -> str:
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for op, traits in TRAITS.items():
+        name = op.name.lower()
+        name = f"set_{name}" if name.startswith("atomic") else name
+        if any(traits.dtypes.values()) and (name in _PUBLIC or hasattr(asc.LocalTensor, name)):
+            cells = tuple(
+                " ".join(each.short_name for each in DTYPES if each in traits.dtypes[arch]) or "no"
+                for arch in Arch
+            )
+            groups.setdefault(cells, []).append(f"`{name}`")
+    rows = ([", ".join(names), *cells] for cells, names in groups.items())
+    return _table(["Instructions", *_CHIPS], rows)
+
+
+def casts() -> str:
+    modes = {arch: cast_modes(arch) for arch in Arch}
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for source, target in modes[Arch.A950]:
+        cells = tuple(
+            " ".join(
+                mode.name.removeprefix("CAST_").lower()
+                for mode in RoundMode
+                if mode in modes[arch][source, target]
+            )
+            or "no"
+            for arch in Arch
+        )
+        groups.setdefault(cells, []).append(f"{source.short_name}→{target.short_name}")
+    rows = ([", ".join(pairs), *cells] for cells, pairs in groups.items())
+    return _table(["Casts", *_CHIPS], rows)
+
+
+def _faults(kind: str) -> list[Fault]:
+    faults = (fault for fault in Fault.by_id.values() if fault.kind == kind)
+    return sorted(faults, key=lambda fault: (fault.message, fault.hint))
+
+
+def _for_errors(faults: Sequence[Fault], trait: int) -> str:
+    having = [bool(fault & trait) for fault in faults]
+    return "no" if not any(having) else "yes" if all(having) else "its errors"
+
+
+def kinds() -> str:
+    def row(kind: str) -> list[str]:
+        faults = _faults(kind)
+        severity = " or ".join(sorted({fault.severity for fault in faults})) or _HOST_FINDINGS[kind]
+        traits = (_for_errors(faults, trait) for trait in (_STOPS, _ENFORCED))
+        return [f"[`{kind}`](#{kind})", KINDS[kind], severity, *traits]
+
+    head = ["Kind", "Fault", "Severity", "Stops the core", "Reported with `check=False`"]
+    return _table(head, map(row, KINDS))
+
+
+def _with_placeholders(text: str) -> str:
+    def placeholder(field: str | None, spec: str | None) -> str:
+        if field in (None, "layout"):
+            return ""
+        name = field if not field.isdigit() else spec if spec.isalpha() else "n"
+        return "…" if name == "text" else f"*{name}*"
+
+    parts = string.Formatter().parse(text)
+    return "".join(literal + placeholder(field, spec) for literal, field, spec, _ in parts)
+
+
+def messages() -> str:
+    def section(kind: str) -> str:
+        rows = [
+            [
+                _with_placeholders(fault.message) + " (a warning)" * (fault.severity == "warning"),
+                _with_placeholders(fault.hint),
+            ]
+            for fault in _faults(kind)
+        ]
+        summary = f"{KINDS[kind][0].upper()}{KINDS[kind][1:]}.\n"
+        return f"\n### {kind}\n\n{_table(['Message', 'Hint'], rows) if rows else summary}"
+
+    return "".join(map(section, KINDS))
+
+
+_TABLES = {
+    table.__name__: table for table in (calls, structures, enums, dtypes, casts, kinds, messages)
+}
+
+
+def refreshed(text: str) -> str:
+    return _MARKED.sub(lambda match: match[1] + _TABLES[match[2]]() + match[3], text)
+
+
+if __name__ == "__main__":
+    for page in (Path(__file__).with_name(name) for name in PAGES):
+        page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")

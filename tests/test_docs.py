@@ -1,0 +1,82 @@
+"""The manual: its examples run and print what it shows, and its tables and links are current."""
+
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from ascend_sim import asc
+from ascend_sim.asc._forms import Instruction
+
+DOCS = Path(__file__).parents[1] / "docs"
+EXAMPLES = runpy.run_path(str(DOCS / "examples.py"))
+TABLES = runpy.run_path(str(DOCS / "tables_language.py"))
+TEXTS = {page: page.read_text(encoding="utf-8") for page in EXAMPLES["PAGES"]}
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def name_of(page):
+    return page.name
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in TEXTS if "```python" in TEXTS[page]], ids=name_of
+)
+def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path):
+    fresh = EXAMPLES["refreshed"](TEXTS[page], tmp_path)
+    assert fresh == TEXTS[page], "run python docs/examples.py"
+
+
+def test_the_tutorials_tests_pass_on_two_chips(tmp_path):
+    script = tmp_path / "test_tutorial.py"
+    script.write_text(EXAMPLES["script_of"](TEXTS[DOCS / "testing-kernels.md"]), encoding="utf-8")
+    plugin = ["-p", "no:ascend_sim", "-p", "ascend_sim._pytest_plugin"]
+    command = [sys.executable, "-m", "pytest", *plugin, "--ascend-soc", "A2,950", script.name]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("page", TABLES["PAGES"])
+def test_the_generated_tables_are_current(page):
+    text = TEXTS[DOCS / page]
+    assert "<!-- table: " in text
+    assert TABLES["refreshed"](text) == text, "run python docs/tables_language.py"
+
+
+def test_every_instruction_is_in_the_reference():
+    members = {name: getattr(asc, name) for name in asc.__all__}
+    names = {
+        name
+        for name, member in members.items()
+        if isinstance(member, Instruction)
+        or isinstance(vars(type(member)).get("__call__"), Instruction)
+    }
+    headings = "".join(re.findall(r"^#### .*", TEXTS[DOCS / "instructions.md"], re.M))
+    assert {"add", "data_copy"} <= names <= set(re.findall(r"`(\w+)`", headings))
+
+
+@pytest.mark.parametrize("page", TEXTS, ids=name_of)
+def test_every_relative_link_resolves(page):
+    broken = []
+    for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose_of(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(link)
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = TEXTS
+    assert [page.name for page in pages if f"(docs/{page.name})" not in TEXTS[readme]] == []
