@@ -5,7 +5,7 @@ from ascend_sim._engine import tags
 from ascend_sim._engine.chip import ARCH_310P
 from ascend_sim._engine.faults import Fault, report, require_range
 from ascend_sim._engine.native.carriers import Mask
-from ascend_sim._engine.native.memory import mask_parts, most, trailing_zeros
+from ascend_sim._engine.native.memory import leading_zeros, mask_parts, most, trailing_zeros
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.state import Core
 
@@ -39,6 +39,12 @@ def first_lanes(count: int) -> tuple[int, int]:
 @inline
 def has_lane(low: int, high: int, lane: int) -> bool:
     return (low if lane < 64 else high) >> (lane & 63) & 1 == 1
+
+
+@inline
+def end_of_lanes(low: int, high: int) -> int:
+    """Return one more than the last active lane."""
+    return 128 - leading_zeros(high) if high else 64 - leading_zeros(low)
 
 
 @inline

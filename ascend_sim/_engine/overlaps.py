@@ -4,7 +4,7 @@ from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._engine import tags
 from ascend_sim._engine.faults import Fault, report
-from ascend_sim._engine.masks import next_run
+from ascend_sim._engine.masks import end_of_lanes, next_run
 from ascend_sim._engine.native.memory import fill_bytes, least, most, words
 from ascend_sim._engine.native.routines import inline, routine
 from ascend_sim._engine.state import REGISTERS, Core, Operand
@@ -57,8 +57,10 @@ def check_contiguous(core: Core, source: Operand, count: int) -> None:
 
 
 @inline
-def _span(operand: Operand, repeats: int) -> int:
-    return (repeats - 1) * operand.pitch + 7 * operand.block_pitch + BLOCK_BYTES
+def _reach(operand: Operand, lanes: int) -> int:
+    """Return the bytes from a repeat's start to the end of the last block that it uses."""
+    last_block = (lanes - 1) * tags.bits_of(operand.dtype) >> 8
+    return last_block * operand.block_pitch + BLOCK_BYTES
 
 
 @inline
@@ -76,13 +78,21 @@ def _may_accumulate(core: Core, index: int) -> bool:
 def check_strided(core: Core, index: int, repeats: int, low: int, high: int) -> bool:
     """Check a source of a call in the repeat form. Say whether the order of lanes matters."""
     dst, source = core.job.operands[0], core.job.operands[index]
-    dst_end = dst.address + _span(dst, repeats)
-    if source.address >= dst_end or dst.address >= source.address + _span(source, repeats):
+    lanes = end_of_lanes(low, high)
+    dst_reach, source_reach = _reach(dst, lanes), _reach(source, lanes)
+    dst_end = dst.address + (repeats - 1) * dst.pitch + dst_reach
+    source_end = source.address + (repeats - 1) * source.pitch + source_reach
+    if source.address >= dst_end or dst.address >= source_end:
         return False
     is_in_step = dst.pitch == source.pitch and dst.block_pitch == source.block_pitch
     is_same = is_in_step and dst.address == source.address and dst.dtype == source.dtype
-    if is_same and (repeats == 1 or dst.pitch >= _span(dst, 1)):
+    if is_same and (repeats == 1 or dst.pitch >= dst_reach):
         return False
+    if is_in_step and dst.pitch > 0:
+        # Columns of one matrix that do not meet.
+        column = (source.address - dst.address) % dst.pitch
+        if dst_reach <= column <= dst.pitch - source_reach:
+            return False
     limit = core.buffers[REGISTERS].end
     is_checkable = dst.address >= 0 and dst.dtype != tags.UINT1 and source.dtype != tags.UINT1
     if core.settings.check and is_checkable and dst.address < limit:

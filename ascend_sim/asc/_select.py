@@ -10,8 +10,8 @@ from ascend_sim._engine.faults import Fault, report, require_range
 from ascend_sim._engine.masks import (
     MAX_REPEATS,
     active_lanes,
+    end_of_lanes,
     first_lanes,
-    has_lane,
     lanes_of,
     load_mask,
 )
@@ -94,8 +94,7 @@ def _compare_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool) ->
     lanes = lanes_of(dtype)
     if core.chip[0].arch == ARCH_950 or core.chip[0].arch == ARCH_310B:
         low, high = active_lanes(core, dtype)
-        while lanes and not has_lane(low, high, lanes - 1):
-            lanes -= 1
+        lanes = end_of_lanes(low, high)
     low, high = first_lanes(lanes)
     run_lanes(core, low, high, repeats)
     if core.settings.timing:

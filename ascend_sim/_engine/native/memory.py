@@ -77,6 +77,10 @@ def trailing_zeros(value: int) -> int:
     """Return the position of the lowest set bit; 64 if there is none."""
 
 
+@primitive(lambda at, value: at.builder.ctlz(value, cgutils.false_bit), types.int64)
+def leading_zeros(value: int) -> int: ...
+
+
 @primitive(lambda at, value: at.builder.ctpop(value), types.int64)
 def count_ones(value: int) -> int: ...
 

@@ -17,6 +17,8 @@ from ascend_sim._engine import races, tags
 from ascend_sim._engine.allocator import UB_OVERFLOW
 from ascend_sim._engine.faults import Fault
 from ascend_sim._engine.native.carriers import text_at
+from ascend_sim._engine.native.layouts import offset_of
+from ascend_sim._engine.patterns import ACCESS_BYTES
 from ascend_sim._engine.scheduler import Outcome, Stuck, rows_of
 from ascend_sim._engine.state import (
     FIRST_TENSOR,
@@ -150,14 +152,17 @@ class Diagnosis:
 
     def _search_races(self) -> None:
         cores = self._outcome.cores
-        parts = [rows_of(core.published, Access) for core in cores if core.published.count]
-        if not parts:
+        if not any(core.published.count for core in cores):
             return
-        entries = np.concatenate(parts) if len(parts) > 1 else parts[0]
-        regions = entries["start"] >> REGION_SHIFT
-        is_written = np.bincount(regions, entries["kind"] != AccessKind.READ) > 0
-        entries = entries[is_written[regions]]
-        entries = entries[np.lexsort((entries["block"], entries["start"], entries["epoch"]))]
+        # NumPy moves rows of plain words many times faster than structures.
+        parts = [rows_of(core.published, Access).view(np.int64) for core in cores]
+        words = np.concatenate(parts).reshape(-1, ACCESS_BYTES // 8)
+        start, kind, block, epoch = (
+            words[:, offset_of(Access, name) // 8] for name in ("start", "kind", "block", "epoch")
+        )
+        regions = start >> REGION_SHIFT
+        written = np.flatnonzero((np.bincount(regions, kind != AccessKind.READ) > 0)[regions])
+        entries = words[written[np.lexsort((block[written], start[written], epoch[written]))]]
         scratch = np.zeros(races.KINDS * (len(entries) + 1), np.int64)
         cores[0].block.first_report = cores[0].reports.count
         races.find_races(cores[0], address_of(entries), len(entries), address_of(scratch))
