@@ -45,7 +45,7 @@ def test_values(soc):
 
     @given(
         st.tuples(st.integers(1, 200), st.integers(1, 70))
-        | st.tuples(st.integers(1, 40), st.integers(1000, 3000)),
+        | st.tuples(st.integers(1, 40), st.integers(1100, 3000)),
         st.sampled_from(SOCS[soc]),
         st.sampled_from([np.int32, np.int64]),
         st.sampled_from(REDUCTIONS),

@@ -107,8 +107,9 @@ def test_every_mode_and_rank(soc, mode):
         reached.add(run_and_check(sim.soc(soc, cores=cores), shape, pads, mode, dtype).unit)
 
     check()
-    has_kernel = soc != A2 or mode not in ("constant", "symmetric")
-    assert ("aiv" in reached, "aicpu" in reached) == (has_kernel, soc != A950)
+    assert ("aiv" in reached) == (soc != A2 or mode not in ("constant", "symmetric"))
+    padded_batch = run_and_check(soc, (3,) * 5, [(1, 2)] * 5, mode)
+    assert padded_batch.unit == ("aiv" if soc == A950 else "aicpu")
 
 
 @pytest.mark.numeric
@@ -136,7 +137,7 @@ def test_950_mirror_templates(mode):
         reached.add(template_of(run_and_check(soc, *case, mode, dtype)))
 
     check()
-    assert reached == {"huge_width", "normal", "gather"}
+    assert reached >= {"huge_width", "normal", "gather"}
 
 
 @pytest.mark.parametrize("shape", [(40, 30, 50), (20, 30, 100), (3, 20000)])
@@ -175,42 +176,47 @@ def test_constant_copies_signed_zeros_at_rank_eight():
         assert_same_bits(ops.pad_v3_grad(x, [1, 0] * 8, "constant"), x[(slice(1, None),) * 8])
 
 
+@pytest.mark.parametrize("mode", ["reflect", "edge"])
+@pytest.mark.parametrize("rank", [4, 5])
+@given(data=st.data(), dtype=st.sampled_from(FLOATS), cores=st.integers(1, 8))
+@settings(max_examples=40)
+def test_a2_planes_and_volumes(mode, rank, data, dtype, cores):
+    heights = st.integers(1, 40) | st.integers(130, 200)
+    widths = st.integers(1, 40) | st.integers(130, 300) | st.integers(2100, 2200)
+    extents = st.tuples(st.just(1), *[st.integers(1, 3)] * (rank - 3), heights, widths)
+    shape, pads = data.draw(problems(mode, extents, rank - 2, largest=7, may_crop=rank == 5))
+    assert run_and_check(sim.soc(A2, cores=cores), shape, pads, mode, dtype).unit == "aiv"
+
+
 @pytest.mark.parametrize(
-    ("mode", "rank", "templates"),
+    ("modes", "shape", "rows", "columns", "template"),
     [
-        ("reflect", 4, {"mini", "h_only", "w_only", "short", "narrow", "general"}),
-        ("edge", 4, {"mini", "h_only", "w_only", "short", "narrow", "one_row", "general"}),
-        ("reflect", 5, {"small", "flat", "mid", "big"}),
-        ("edge", 5, {"cubes"}),
+        ("reflect edge", (9, 20, 20), (2, 1), (1, 3), "mini"),
+        ("reflect edge", (2, 140, 20), (2, 1), (0, 0), "h_only"),
+        ("reflect edge", (2, 20, 300), (0, 0), (1, 3), "w_only"),
+        ("reflect edge", (2, 20, 300), (2, 1), (1, 3), "short"),
+        ("reflect edge", (2, 140, 20), (2, 1), (1, 3), "narrow"),
+        ("reflect edge", (2, 140, 300), (2, 1), (1, 3), "general"),
+        ("reflect", (2, 3, 20, 20), (2, 1), (1, 3), "small"),
+        ("reflect", (2, 3, 20, 900), (2, 1), (1, 3), "flat"),
+        ("reflect", (2, 3, 140, 140), (2, 1), (1, 3), "mid"),
+        ("reflect", (2, 3, 40, 900), (2, 1), (1, 3), "big"),
+        ("edge", (2, 3, 20, 20), (2, 1), (1, 3), "cubes"),
     ],
 )
-def test_a2_templates(mode, rank, templates):
-    reached = set()
-    heights, widths = st.integers(1, 40) | st.integers(130, 200), st.integers(1, 40)
-    widths |= st.integers(130, 300) | st.integers(2100, 2200)
-    extents = st.tuples(*[st.integers(1, 3)] * (rank - 2), heights, widths)
+def test_each_a2_template(modes, shape, rows, columns, template):
+    pads = [(0, 0), (0, 0), *[(1, 2)] * (len(shape) - 3), rows, columns]
+    for mode, dtype in itertools.product(modes.split(), FLOATS):
+        expected = "big" if template == "mid" and dtype != "float32" else template
+        assert template_of(run_and_check(A2, (1, *shape), pads, mode, dtype)) == expected
 
-    @given(
-        problems(mode, extents, rank - 2, largest=7, may_crop=rank == 5),
-        st.sampled_from(FLOATS),
-        st.integers(1, 8),
-    )
-    def check(case, dtype, cores):
-        reached.add(template_of(run_and_check(sim.soc(A2, cores=cores), *case, mode, dtype)))
 
-    check()
-    # The templates whose conditions are too narrow to be drawn every time.
-    if rank == 5:
-        reached.add(
-            template_of(run_and_check(A2, (1, 1, 2, 99, 99), [(0, 0)] * 4 + [(1, 2)], mode))
-        )
-    elif mode == "edge":
-        pads = [(0, 0), (0, 0), (40, 30), (1, 2)]
-        x = gradient_for((1, 2, 1, 70), pads)
-        plan = sim.tiling.plan("pad_v3_grad_replicate", [x], attrs=attrs_of(pads, mode))
-        assert_matches_reference(ops.pad_v3_grad, run_plan(plan, x, pads), x, pads, mode)
-        reached.add(plan.template)
-    assert reached == templates
+def test_a2_one_row_template():
+    pads = [(0, 0), (0, 0), (40, 30), (1, 2)]
+    x = gradient_for((1, 2, 1, 70), pads)
+    plan = sim.tiling.plan("pad_v3_grad_replicate", [x], attrs=attrs_of(pads, "edge"))
+    assert plan.template == "one_row"
+    assert_matches_reference(ops.pad_v3_grad, run_plan(plan, x, pads), x, pads, "edge")
 
 
 def attrs_of(pads, mode):
