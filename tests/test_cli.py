@@ -82,6 +82,7 @@ def test_explore_ranks_and_sweeps(tmp_path):
     assert "default plan" in invoke("explore", PAD, *knobs).stdout
     sweep = invoke("explore", PAD, "--widths", "24575,24576", "--soc", "A2", "--soc", "950").stdout
     assert all(words in sweep for words in ("huge_width", "24576 wide"))
+    assert "best" not in sweep
 
 
 @pytest.mark.parametrize(

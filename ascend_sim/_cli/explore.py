@@ -104,6 +104,9 @@ def explore(
         show_json(result.as_dict())
     else:
         _show(result, None if is_sweep else top)
+        # Calls of different shapes do different work, so none of them is the best.
+        summary = str(result).partition("\n")[0] if axes else result
+        say(f"\n{summary}")
     return any(not candidate.rejected for candidate in result.candidates)
 
 
@@ -133,4 +136,3 @@ def _show(result: Exploration, top: int | None) -> None:
         row["note"] = note
     params = dict.fromkeys(name for candidate in result.candidates for name in candidate.params)
     show_table([params | row for row in rows])
-    say(f"\n{result}")
