@@ -148,6 +148,15 @@ def test_a_broken_file_is_refused_with_its_place_and_cause(tmp_path, name, text,
         sim.verify(write(tmp_path, name, text, encoding))
 
 
+def test_an_unknown_type_of_input_is_not_read_as_an_attribute(tmp_path):
+    case = atk_case(1)
+    case["inputs"][0]["type"] = "tensors"
+    (tmp_path / "cases.json").write_text(json.dumps([case]))
+    [result] = sim.verify(tmp_path).cases
+    assert result.status == "failed"
+    assert "not 'tensors'" in result.reason
+
+
 def test_limits_on_file_size_and_elements(tmp_path, monkeypatch):
     (case,) = sim.verify(write(tmp_path, "a.json", json.dumps([atk_case(1, (10**9,) * 3)]))).cases
     assert "past the limit" in case.reason

@@ -27,6 +27,7 @@ from ascend_sim._verify.cases import (
 from ascend_sim.ops._operator import OPERATORS
 
 _ATTRIBUTE_DTYPES = {"int": "int64", "float": "float64", "attr_bool": "bool"}
+_INPUT_TYPES = ("tensor", "scalar", "attr", "attr_tuple")
 
 
 def entries(file: str, text: str) -> Iterator[Entry]:
@@ -79,6 +80,8 @@ def _argument(item: Any, rng: np.random.Generator) -> Any:
     if isinstance(item, list):
         return [_argument(element, rng) for element in item]
     kind, dtype, values = item["type"].lower(), str(item["dtype"]).lower(), item["range_values"]
+    if kind not in _INPUT_TYPES:
+        raise Malformed(f"an input's type is one of {', '.join(_INPUT_TYPES)}, not {kind!r}")
     if values is None or values in ("null", ["null"]):
         return None
     if kind == "tensor":
