@@ -253,3 +253,8 @@ def test_fuzzed_files_end_in_results_or_clear_errors(tmp_path, name, text):
                 case.status for case in result.cases if case.reason or case.status == "passed"
             }
     assert {"passed", "failed"} <= outcomes <= {"passed", "failed", "skipped", "refused"}
+
+
+def test_an_infinity_is_within_the_bound_only_where_the_slack_reaches_the_overflow():
+    expected = Expected(np.array([-65519.999, -65519.0, 65519.999]), slack=0.01)
+    assert expected.misses(np.full(3, -np.inf, np.float16)).tolist() == [False, True, True]

@@ -109,4 +109,13 @@ class Expected:
                 spacing(reach, part) * (0.5 if part is dtype else 1.0) if part in _PRECISION else 0
             )
             is_near = np.isfinite(self.exact) & (np.abs(got - self.exact) <= self.slack + rounding)
+        if np.isinf(got).any():
+            is_near = is_near | self._may_overflow_to(got, dtype)
         return np.asarray(_differ(got, nearest) & ~is_near)
+
+    def _may_overflow_to(self, got: Array, dtype: DType) -> Array:
+        """Return where `got` is the infinity that a value within a finite slack rounds to."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            furthest = self.exact + np.sign(got.real) * self.slack
+        overflows = widened(Expected(furthest).rounded(dtype)) == got
+        return np.asarray(np.isinf(got) & np.isfinite(furthest) & overflows)
