@@ -2,13 +2,10 @@
 
 import math
 
-import numpy as np
-
 from ascend_sim._base.dtypes import INT32
 from ascend_sim._base.reduction import Reduction
 from ascend_sim._base.soc import BLOCK_BYTES, Arch
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array
 from ascend_sim.ops._program import Program, Value
 from ascend_sim.tiling import Plan
 
@@ -28,11 +25,3 @@ def reduce_nothing(program: Program, out: Value, reduction: Reduction) -> Value:
     if out.size:
         program.on_aicpu("fill", lambda array: array.fill(value), [], [out])
     return out
-
-
-def first_where(target: Value, values: Array, is_wrong: Array) -> str | None:
-    """Return the position and value of the first wrong class index, if there is one."""
-    if not is_wrong.any():
-        return None
-    position = tuple(map(int, np.unravel_index(is_wrong.argmax(), values.shape)))
-    return f"{target.name}{list(position) or ''} is {values[position]}"

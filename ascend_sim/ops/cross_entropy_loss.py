@@ -8,9 +8,9 @@ from ascend_sim._base.dtypes import FLOAT32, FLOATS, INT64
 from ascend_sim._base.reduction import Reduction, as_reduction
 from ascend_sim._base.spec import Spec
 from ascend_sim._reference.reduction_losses import cross_entropy_loss as reference
+from ascend_sim.ops._class_indices import require_classes
 from ascend_sim.ops._operator import Example, Sample, Traits, operator
 from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._reduction_losses import first_where
 from ascend_sim.tiling.cross_entropy_loss import TARGET_DTYPES
 
 
@@ -61,20 +61,9 @@ def cross_entropy_loss(
     loss_shape = target.shape if reduction == str(Reduction.NONE) else (1,)
     loss = program.output("loss", Spec(loss_shape, input.dtype))
     log_prob = program.output("log_prob", input.spec)
-    _require_classes(program, target, input.shape[1], ignore_index)
+    if (labels := target.values()) is not None:
+        require_classes(program, target, labels, input.shape[1], ignore_index)
     # An empty tensor stands for the null pointer, so that one compiled kernel serves both cases.
     weight = weight or program.zeroed(Value("weight", Spec(0, FLOAT32)))
     program.launch(plan, [input, target, weight], [loss, log_prob])
     return loss, log_prob
-
-
-def _require_classes(program: Program, target: Value, classes: int, ignore_index: int) -> None:
-    values = target.values()
-    if values is None:
-        return
-    is_wrong = ((values < 0) | (values >= classes)) & (values != ignore_index)
-    if wrong := first_where(target, values, is_wrong):
-        raise program.refusal(
-            f"{wrong}, which is neither a class from 0 to {classes - 1} nor ignore_index "
-            f"({ignore_index})"
-        )

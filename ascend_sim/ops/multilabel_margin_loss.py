@@ -10,10 +10,11 @@ from ascend_sim._base.dtypes import INT32, INT64
 from ascend_sim._base.reduction import Reduction
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._reference.reduction_losses import multilabel_margin_loss as reference
+from ascend_sim.ops._class_indices import first_where
 from ascend_sim.ops._conversions import cast_to
 from ascend_sim.ops._operator import Example, Sample, Traits, operator
 from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._reduction_losses import first_where, launch_reducing, reduce_nothing
+from ascend_sim.ops._reduction_losses import launch_reducing, reduce_nothing
 from ascend_sim.tiling.multilabel_margin_loss import DTYPES
 
 _EXAMPLE_LABELS = 8

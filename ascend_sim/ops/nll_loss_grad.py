@@ -4,13 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ascend_sim._base.dtypes import INT64
 from ascend_sim._base.reduction import Reduction, as_reduction
 from ascend_sim._base.soc import Arch
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._reference.nll_loss_grad import nll_loss_backward as reference
+from ascend_sim.ops._class_indices import require_classes
 from ascend_sim.ops._conversions import cast_into
 from ascend_sim.ops._operator import Example, Sample, Traits, operator
 from ascend_sim.ops._program import Program, Value
@@ -142,13 +141,7 @@ def _require_classes(program: Program, call: _Call, remedy: str) -> None:
         targets = targets[:1]
     if targets.min() >= 0 and int(targets.max()) < classes:
         return
-    is_wrong = ((targets < 0) | (targets >= classes)) & (targets != call.ignore_index)
-    if is_wrong.any():
-        position = tuple(map(int, np.unravel_index(is_wrong.argmax(), targets.shape)))
-        raise program.refusal(
-            f"target{list(position) or ''} is {targets[position]}, which is neither a class from 0 "
-            f"to {classes - 1} nor ignore_index ({call.ignore_index}){remedy}"
-        )
+    require_classes(program, call.target, targets, classes, call.ignore_index, remedy)
 
 
 def _launch(program: Program, call: _Call, out: Value) -> Value:
