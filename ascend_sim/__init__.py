@@ -17,10 +17,16 @@ if TYPE_CHECKING:
     from ascend_sim._base.poison import empty
     from ascend_sim._base.soc import Soc, load_soc, soc
     from ascend_sim._base.spec import Spec
-    from ascend_sim._device import Device
-    from ascend_sim._explore import Candidate, Exploration, compare_tilings, explore, explore_op
-    from ascend_sim._launch import Launch
-    from ascend_sim._verify import CaseResult, Verification, verify
+    from ascend_sim._runtime.device import Device
+    from ascend_sim._runtime.records import Launch
+    from ascend_sim._tools.explore import (
+        Candidate,
+        Exploration,
+        compare_tilings,
+        explore,
+        explore_op,
+    )
+    from ascend_sim._tools.verify import CaseResult, Verification, verify
     from ascend_sim.tiling import Plan
 
 __all__ = [
@@ -59,10 +65,10 @@ _HOMES = {
     "_base.poison": "empty",
     "_base.soc": "Soc load_soc soc",
     "_base.spec": "Spec",
-    "_device": "Device",
-    "_explore": "Candidate Exploration compare_tilings explore explore_op",
-    "_launch": "Launch",
-    "_verify": "CaseResult Verification verify",
+    "_runtime.device": "Device",
+    "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",
+    "_runtime.records": "Launch",
+    "_tools.verify": "CaseResult Verification verify",
     "tiling": "Plan",
 }
 _SUBMODULES = ("aclnn", "asc", "ops", "testing", "tiling")

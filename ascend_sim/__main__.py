@@ -1,3 +1,3 @@
-from ascend_sim._cli import main
+from ascend_sim._tools.cli import main
 
 main()

@@ -9,8 +9,8 @@ from ascend_sim._base.dtypes import as_dtype
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._base.tensors import Tensor, array_of
-from ascend_sim._device import Device
 from ascend_sim._reference.standards import Standard, StandardName
+from ascend_sim._runtime.device import Device
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -92,6 +92,6 @@ def vendor_cases(paths: Any, **options: Any) -> Iterable[Any]:
     A test calls `case.check()`, which fails or skips as `sim.verify` would count the case.
     The options are those of `sim.verify`.
     """
-    from ascend_sim._verify.pytest_cases import parameters
+    from ascend_sim._tools.verify.pytest_cases import parameters
 
     return parameters(paths, **options)

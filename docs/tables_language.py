@@ -15,35 +15,36 @@ from enum import Enum, EnumType
 from functools import cache
 from pathlib import Path
 
-from ascend_sim import asc
+from ascend_sim import _engine, _frontends, asc
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.findings import KINDS
 from ascend_sim._base.operations import TRAITS, RoundMode, cast_modes
 from ascend_sim._base.soc import Arch
-from ascend_sim._engine.faults import _ENFORCED, _STOPS, Fault
-from ascend_sim.asc._forms import Instruction
+from ascend_sim._engine.checks.faults import _ENFORCED, _STOPS, Fault
+from ascend_sim._engine.isa.forms import Instruction
 
 # Some faults are declared in modules that only a launch or a built-in kernel imports.
-for _module in pkgutil.walk_packages(asc.__path__, f"{asc.__name__}."):
-    importlib.import_module(_module.name)
+for _package in (_engine, _frontends):
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)
 
 PAGES = ("instructions.md", "findings.md")
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
 _PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
 _TOPICS = {
-    "_copies": "Copies",
-    "_arithmetic": "Arithmetic and masks",
-    "_casts": "Casts",
-    "_select": "Comparing and selecting",
-    "_reductions": "Reductions",
-    "_gathers": "Gathering and scattering",
-    "_layouts": "Rearranging",
-    "_sync": "Flags, barriers, atomics and the data cache",
-    "_pipe": "Buffers and queues",
-    "_tensors": "Tensors",
-    "_dtypes": "Element types",
-    "_system": "Blocks and scalars",
+    "copies": "Copies",
+    "arithmetic": "Arithmetic and masks",
+    "casts": "Casts",
+    "select": "Comparing and selecting",
+    "reductions": "Reductions",
+    "gathers": "Gathering and scattering",
+    "layouts": "Rearranging",
+    "sync": "Flags, barriers, atomics and the data cache",
+    "pipe": "Buffers and queues",
+    "tensors": "Tensors",
+    "dtypes": "Element types",
+    "system": "Blocks and scalars",
 }
 _HOST_FINDINGS = {"unwritten-output": "warning"}
 """The kinds that only the launcher makes, with no `Fault`."""
@@ -144,7 +145,7 @@ def _entries(module: str) -> Iterator[str]:
 
 def calls() -> str:
     return "".join(
-        f"\n### {title}\n\n" + "\n".join(_entries(f"ascend_sim.asc.{module}"))
+        f"\n### {title}\n\n" + "\n".join(_entries(f"ascend_sim._engine.isa.{module}"))
         for module, title in _TOPICS.items()
     )
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim._base.reduction import Reduction
+from ascend_sim._engine.isa.conversions import convert
+from ascend_sim._engine.isa.registers import Rows, broadcast, move
 from ascend_sim.asc import GlobalAddress, HardEvent, LocalTensor, ReduceOrder, TPosition
-from ascend_sim.asc._conversions import convert
-from ascend_sim.asc._registers import Rows, broadcast, move
 from ascend_sim.kernels._cross_entropy_sums import Terms, add_row, reduce_over_cores, rows_of_core
 from ascend_sim.kernels._inlets import Inlet, fetch_rows, floats
 from ascend_sim.kernels._moves import global_tensor, load, order, round_up, store_rows

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim._base.reduction import Reduction
+from ascend_sim._engine.isa.conversions import convert
 from ascend_sim.asc import (
     GlobalAddress,
     GlobalTensor,
@@ -18,7 +19,6 @@ from ascend_sim.asc import (
     TQue,
     TQueBind,
 )
-from ascend_sim.asc._conversions import convert
 from ascend_sim.kernels._cross_entropy_sums import Terms, add_row, reduce_over_cores, rows_of_core
 from ascend_sim.kernels._inlets import Inlet, fetch, floats
 from ascend_sim.kernels._moves import global_tensor, load, store

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 from ascend_sim import asc
 from ascend_sim._base.soc import REPEAT_BYTES
+from ascend_sim._engine.isa.conversions import convert
+from ascend_sim._engine.isa.features import has_long_select
+from ascend_sim._engine.isa.strided import Box, load_box
 from ascend_sim.asc import (
     CMPMODE,
     GlobalAddress,
@@ -19,9 +22,6 @@ from ascend_sim.asc import (
     SelMode,
     TPosition,
 )
-from ascend_sim.asc._conversions import convert
-from ascend_sim.asc._features import has_long_select
-from ascend_sim.asc._strided import Box, load_box
 from ascend_sim.kernels._moves import global_tensor, load, round_up, store
 from ascend_sim.tiling._elementwise import LANES, MAX_AXES, Layout, Split
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.system import has_data_copy_pad
 from ascend_sim.asc import GlobalTensor, LocalTensor, RoundMode, TPipe, TQue
-from ascend_sim.asc._system import has_data_copy_pad
 from ascend_sim.kernels._moves import BLOCK_BYTES, MAX_COPY_ROWS, load, load_rows, round_up
 
 

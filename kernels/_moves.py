@@ -1,9 +1,9 @@
 """Copies in units of elements, and the small helpers that most kernels need."""
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.strided import move_scalars
+from ascend_sim._engine.isa.system import has_data_copy_pad
 from ascend_sim.asc import GlobalAddress, GlobalTensor, HardEvent, LocalTensor, PipeID
-from ascend_sim.asc._strided import move_scalars
-from ascend_sim.asc._system import has_data_copy_pad
 
 BLOCK_BYTES = 32
 MAX_COPY_ROWS = 4095

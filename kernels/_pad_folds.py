@@ -8,9 +8,9 @@ vector instruction here can neither reverse lanes nor start within a block.
 from typing import NamedTuple
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.conversions import convert
+from ascend_sim._engine.isa.system import has_data_copy_pad
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.asc._conversions import convert
-from ascend_sim.asc._system import has_data_copy_pad
 from ascend_sim.kernels._dispatch import Dispatch
 from ascend_sim.kernels._inlets import Inlet, fetch, fetch_rows, floats
 from ascend_sim.kernels._moves import (

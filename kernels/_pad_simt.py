@@ -5,8 +5,14 @@ stands for all the threads that take the same branch.
 """
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.registers import (
+    Rows,
+    accumulate,
+    thread_load,
+    thread_registers,
+    thread_store,
+)
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor
-from ascend_sim.asc._registers import Rows, accumulate, thread_load, thread_registers, thread_store
 from ascend_sim.kernels._moves import global_tensor
 from ascend_sim.kernels._pad_runs import PARTS, Run, indices_alike, into_y, run_in_turn, targets
 from ascend_sim.kernels._pad_sources import axis_of, outer_source

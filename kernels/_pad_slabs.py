@@ -8,8 +8,8 @@ Normal pads each row to whole blocks. Gather keeps rows dense, and packs them in
 from typing import NamedTuple
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.registers import Rows, accumulate, move
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.asc._registers import Rows, accumulate, move
 from ascend_sim.kernels._moves import (
     BLOCK_BYTES,
     global_tensor,

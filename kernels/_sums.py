@@ -7,6 +7,8 @@ in core order, so the result does not depend on which core finished first.
 import math
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.conversions import convert
+from ascend_sim._engine.isa.system import has_data_copy_pad
 from ascend_sim.asc import (
     GlobalAddress,
     GlobalTensor,
@@ -15,8 +17,6 @@ from ascend_sim.asc import (
     PipeID,
     TPipe,
 )
-from ascend_sim.asc._conversions import convert
-from ascend_sim.asc._system import has_data_copy_pad
 from ascend_sim.kernels._moves import BLOCK_BYTES, global_tensor, load_rows, order, store
 
 BLOCK_FLOATS = 8

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.conversions import bytes_of, convert
 from ascend_sim.asc import DataType, GlobalAddress, TPosition
-from ascend_sim.asc._conversions import bytes_of, convert
 from ascend_sim.kernels._dispatch import Dispatch
 from ascend_sim.kernels._moves import global_bytes, load, store
 from ascend_sim.tiling import Plan

@@ -1,8 +1,8 @@
 """MseLossV2: squared differences, stored as they are or summed over all cores."""
 
 from ascend_sim import asc
+from ascend_sim._engine.isa.conversions import convert
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.asc._conversions import convert
 from ascend_sim.kernels._dispatch import Dispatch
 from ascend_sim.kernels._inlets import Inlet, fetch, floats
 from ascend_sim.kernels._moves import global_tensor, round_up, store

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim._base.reduction import Reduction
+from ascend_sim._engine.isa.classes import Cells, gather_by_class, scatter_by_class
+from ascend_sim._engine.isa.conversions import convert
+from ascend_sim._engine.isa.registers import Rows, thread_load, thread_registers, thread_store
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.asc._classes import Cells, gather_by_class, scatter_by_class
-from ascend_sim.asc._conversions import convert
-from ascend_sim.asc._registers import Rows, thread_load, thread_registers, thread_store
 from ascend_sim.kernels._dispatch import Dispatch, for_template
 from ascend_sim.kernels._moves import global_tensor, load, store, store_rows
 from ascend_sim.tiling import Plan

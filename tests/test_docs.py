@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ascend_sim import asc
-from ascend_sim.asc._forms import Instruction
+from ascend_sim._engine.isa.forms import Instruction
 
 DOCS = Path(__file__).parents[1] / "docs"
 EXAMPLES = runpy.run_path(str(DOCS / "examples.py"))
@@ -41,7 +41,7 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path):
 def test_the_tutorials_tests_pass_on_two_chips(tmp_path):
     script = tmp_path / "test_tutorial.py"
     script.write_text(EXAMPLES["script_of"](TEXTS[DOCS / "testing-kernels.md"]), encoding="utf-8")
-    plugin = ["-p", "no:ascend_sim", "-p", "ascend_sim._pytest_plugin"]
+    plugin = ["-p", "no:ascend_sim", "-p", "ascend_sim._tools.pytest_plugin"]
     command = [sys.executable, "-m", "pytest", *plugin, "--ascend-soc", "A2,950", script.name]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr

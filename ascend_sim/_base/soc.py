@@ -3,13 +3,14 @@
 import difflib
 import math
 import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
 from ascend_sim._base.costs import A2_COSTS, A950_COSTS, Costs
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.features import checked_features, features_of
 from ascend_sim._base.tables import FilePath
 
 DEFAULT_SOC = "Ascend910B1"
@@ -46,8 +47,12 @@ class Soc:
     l2_bytes: int
     sys_workspace_bytes: int
     costs: Costs
+    features: frozenset[str] = field(default=frozenset(), repr=False)
+    """How its cores differ from others'. By default, as those of its architecture do."""
 
     def __post_init__(self) -> None:
+        features = checked_features(self.features or features_of(self.arch.value))
+        object.__setattr__(self, "features", features)
         _require_within("cores", self.cores, 1, MAX_CORES)
         _require_within("ub_bytes", self.ub_bytes, 1024, MAX_UB_BYTES)
         _require_within("ub_reserved_bytes", self.ub_reserved_bytes, 0, MAX_UB_BYTES)
@@ -164,8 +169,8 @@ FAMILY_SOCS = {
 
 _BY_NAME = {chip.name.lower(): chip for chip in SOCS}
 _BY_NAME |= {family.lower(): _BY_NAME[name.lower()] for family, name in FAMILY_SOCS.items()}
-_COST_NAMES = tuple(field.name for field in fields(Costs))
-_FIGURE_NAMES = tuple(field.name for field in fields(Soc) if field.name not in ("family", "arch"))
+_COST_NAMES = tuple(each.name for each in fields(Costs))
+_FIGURE_NAMES = tuple(each.name for each in fields(Soc) if each.name not in ("family", "arch"))
 
 
 def soc(name: str | Soc = DEFAULT_SOC, **overrides: Any) -> Soc:

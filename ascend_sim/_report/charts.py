@@ -3,16 +3,13 @@
 import itertools
 from collections.abc import Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly.graph_objects as go
 
-from ascend_sim._launch import Launch
+from ascend_sim._report.views import CandidateView, ExplorationView, LaunchView
 from ascend_sim._timing.model import Timing
 from ascend_sim._timing.trace import LANES
-
-if TYPE_CHECKING:
-    from ascend_sim._explore import Candidate, Exploration
 
 _LANE_COLOURS = dict(zip(LANES, ("#6b7280", "#dc2626", "#1f6feb", "#16a34a"), strict=True))
 _BUFFER_COLOURS = ("#1f6feb", "#16a34a", "#d97706", "#7c3aed", "#0891b2", "#db2777")
@@ -60,7 +57,7 @@ def timeline(timing: Timing) -> go.Figure:
     return _figure(bars, 170, "microseconds")
 
 
-def ub_map(launch: Launch) -> go.Figure:
+def ub_map(launch: LaunchView) -> go.Figure:
     bars = [
         go.Bar(
             y=[escape(buffer.name)] * buffer.copies,
@@ -114,7 +111,7 @@ def core_times(timing: Timing) -> go.Figure:
     )
 
 
-def _varied(candidates: Sequence["Candidate"]) -> dict[str, list[Any]]:
+def _varied(candidates: Sequence[CandidateView]) -> dict[str, list[Any]]:
     """Return the values of each parameter that has several, the most varied first."""
     values: dict[str, dict[str, Any]] = {}
     for candidate in sorted(candidates, key=lambda each: each.index):
@@ -124,14 +121,14 @@ def _varied(candidates: Sequence["Candidate"]) -> dict[str, list[Any]]:
     return {name: list(seen.values()) for name, seen in ranked if len(seen) > 1}
 
 
-def sweep(result: "Exploration") -> go.Figure | None:
+def sweep(result: ExplorationView) -> go.Figure | None:
     """The best time for each pair of the two most varied parameters."""
     varied = _varied(result.candidates)
     if not varied:
         return None
     names = [*varied, ""][:2]
 
-    def cell(candidate: "Candidate") -> tuple[str, ...]:
+    def cell(candidate: CandidateView) -> tuple[str, ...]:
         return tuple(
             escape(str(candidate.params.get(name, "any" if name else ""))) for name in names
         )
@@ -192,13 +189,13 @@ def _labels(values: list[Any]) -> list[str]:
     return [escape(str(value)) for value in (sorted(values) if are_numbers else values)]
 
 
-def _like_default(result: "Exploration") -> "Candidate | None":
+def _like_default(result: ExplorationView) -> CandidateView | None:
     """Return the point that is nearest to the default plan, which has no parameters itself."""
     default = result.baseline
     if default is None or default.rejected:
         return None
 
-    def distance(candidate: "Candidate") -> tuple[float, ...]:
+    def distance(candidate: CandidateView) -> tuple[float, ...]:
         figures = ("block_dim", "ub_bytes", "time_us")
         gaps = (abs(getattr(candidate, name) - getattr(default, name)) for name in figures)
         return candidate.template != default.template, *gaps

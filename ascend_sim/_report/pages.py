@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from ascend_sim._base.tables import FilePath
-from ascend_sim._launch import Launch
 from ascend_sim._report import charts
+from ascend_sim._report.views import ExplorationView, LaunchView
 from ascend_sim._timing.model import Timing
-
-if TYPE_CHECKING:
-    from ascend_sim._explore import Exploration
 
 _MAX_LAUNCHES = 12
 _MAX_ROWS = 8
@@ -93,7 +90,7 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> str:
     return f"<table><tr>{head}</tr>{body}</table>"
 
 
-def _timing_parts(launch: Launch, timing: Timing) -> Iterator[str]:
+def _timing_parts(launch: LaunchView, timing: Timing) -> Iterator[str]:
     yield _figures(
         {
             "Time" if timing.is_validated else "Time (extrapolated)": f"{timing.time_us:,.2f} us",
@@ -115,7 +112,7 @@ def _timing_parts(launch: Launch, timing: Timing) -> Iterator[str]:
     yield _row(*[_chart("The UB, by buffer", charts.ub_map(launch))] * bool(launch.ub), *panels)
 
 
-def _launch_parts(launch: Launch) -> Iterator[str]:
+def _launch_parts(launch: LaunchView) -> Iterator[str]:
     yield f"<h2>{escape(launch.title)}</h2>"
     tensors = ", ".join(f"{name} {spec}" for name, spec in launch.tensors.items())
     yield f"<p>{escape(tensors)}<br>{escape(launch.plan.why if launch.plan else '')}</p>"
@@ -129,14 +126,14 @@ def _launch_parts(launch: Launch) -> Iterator[str]:
         yield _section("", "No findings.", "clean")
 
 
-def launches_page(launches: Sequence[Launch]) -> Page:
+def launches_page(launches: Sequence[LaunchView]) -> Page:
     parts = [part for launch in launches[-_MAX_LAUNCHES:] for part in _launch_parts(launch)]
     if len(launches) > _MAX_LAUNCHES:
         parts.insert(0, f"<p>The last {_MAX_LAUNCHES} of {len(launches):,} launches.</p>")
     return Page("ascend-sim report", parts or ["<p>Nothing was launched.</p>"])
 
 
-def exploration_page(result: "Exploration") -> Page:
+def exploration_page(result: ExplorationView) -> Page:
     parts = [f"<p>{'<br>'.join(map(escape, str(result).splitlines()))}</p>"]
     rows = result.rows()
     if heat_map := charts.sweep(result):

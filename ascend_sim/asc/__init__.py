@@ -3,8 +3,7 @@
 import builtins
 from typing import NoReturn
 
-from ascend_sim.asc import lib, runtime
-from ascend_sim.asc._arithmetic import (
+from ascend_sim._engine.isa.arithmetic import (
     abs,
     add,
     add_relu,
@@ -41,9 +40,9 @@ from ascend_sim.asc._arithmetic import (
     sub,
     sub_relu,
 )
-from ascend_sim.asc._casts import cast, set_deq_scale
-from ascend_sim.asc._copies import data_copy, data_copy_pad, set_pad_value
-from ascend_sim.asc._dtypes import (
+from ascend_sim._engine.isa.casts import cast, set_deq_scale
+from ascend_sim._engine.isa.copies import data_copy, data_copy_pad, set_pad_value
+from ascend_sim._engine.isa.dtypes import (
     DataType,
     bfloat16,
     double,
@@ -63,7 +62,7 @@ from ascend_sim.asc._dtypes import (
     uint32,
     uint64,
 )
-from ascend_sim.asc._enums import (
+from ascend_sim._engine.isa.enums import (
     CMPMODE,
     CacheLine,
     CacheMode,
@@ -79,16 +78,15 @@ from ascend_sim.asc._enums import (
     SelMode,
     TPosition,
 )
-from ascend_sim.asc._gathers import (
+from ascend_sim._engine.isa.gathers import (
     gather,
     gather_mask,
     gatherb,
     get_gather_mask_remain_count,
     scatter,
 )
-from ascend_sim.asc._jit import Kernel, jit
-from ascend_sim.asc._layouts import brcb, copy, trans_data_to_5hd, transpose
-from ascend_sim.asc._params import (
+from ascend_sim._engine.isa.layouts import brcb, copy, trans_data_to_5hd, transpose
+from ascend_sim._engine.isa.params import (
     BinaryRepeatParams,
     BrcbRepeatParams,
     CopyRepeatParams,
@@ -101,8 +99,8 @@ from ascend_sim.asc._params import (
     TransDataTo5HDParams,
     UnaryRepeatParams,
 )
-from ascend_sim.asc._pipe import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
-from ascend_sim.asc._reductions import (
+from ascend_sim._engine.isa.pipe import TBuf, TPipe, TQue, TQueBind, get_tpipe_ptr
+from ascend_sim._engine.isa.reductions import (
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
@@ -114,9 +112,8 @@ from ascend_sim.asc._reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from ascend_sim.asc._select import compare, compare_scalar, select
-from ascend_sim.asc._structs import Field, Struct, StructField
-from ascend_sim.asc._sync import (
+from ascend_sim._engine.isa.select import compare, compare_scalar, select
+from ascend_sim._engine.isa.sync import (
     data_cache_clean_and_invalid,
     data_sync_barrier,
     pipe_barrier,
@@ -128,7 +125,7 @@ from ascend_sim.asc._sync import (
     sync_all,
     wait_flag,
 )
-from ascend_sim.asc._system import (
+from ascend_sim._engine.isa.system import (
     ONE_BLK_SIZE,
     ConstExpr,
     ascend_is_aic,
@@ -143,7 +140,10 @@ from ascend_sim.asc._system import (
     number,
     trap,
 )
-from ascend_sim.asc._tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascend_sim._frontends.python.jit import Kernel, jit
+from ascend_sim._frontends.python.structs import Field, Struct, StructField
+from ascend_sim.asc import lib, runtime
 
 __all__ = [
     "CMPMODE",

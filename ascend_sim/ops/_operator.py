@@ -14,8 +14,8 @@ from ascend_sim._base.reduction import Reduction, as_reduction
 from ascend_sim._base.soc import Arch
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Tensor, array_of, is_tensor, is_torch, spec_of, to_torch
-from ascend_sim._device import current_device
 from ascend_sim._reference.expected import Expected
+from ascend_sim._runtime.device import current_device
 from ascend_sim.ops._program import Execution, Program, Value
 
 Definition: TypeAlias = Callable[..., Value | tuple[Value, ...]]

@@ -14,8 +14,8 @@ from ascend_sim._base.errors import AclnnError, Status, TilingError
 from ascend_sim._base.packed import Packed
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Array, Tensor, Unwritten, array_of, in_device_layout, laid_over
-from ascend_sim._device import Device
-from ascend_sim._launch import Launch
+from ascend_sim._runtime.device import Device
+from ascend_sim._runtime.records import Launch
 from ascend_sim.tiling import Plan
 
 Held: TypeAlias = Array | Packed | Spec
@@ -239,7 +239,7 @@ class Execution:
         self, plan: Plan, inputs: Sequence[Held | None], outputs: Sequence[Held]
     ) -> None:
         # Imported here, so that planning a call does not wait for Numba.
-        from ascend_sim.asc._launcher.launch import launch
+        from ascend_sim._runtime.launcher import launch
 
         dispatch = importlib.import_module(f"ascend_sim.kernels.{plan.op}").dispatch(plan)
         size = max(plan.workspace_bytes - self._program.soc.sys_workspace_bytes, 0)

@@ -1,6 +1,6 @@
 """Stands in for pyasc's `asc.lib.runtime`. A launch here is over when its call returns."""
 
-from ascend_sim._device import current_device
+from ascend_sim._runtime.device import current_device
 
 
 def current_stream(device_id: int | None = None) -> None:

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from ascend_sim._base.soc import SOCS, soc
-from ascend_sim._device import default_device
+from ascend_sim._runtime.device import default_device
 
 
 class Backend(Enum):

@@ -1,0 +1,131 @@
+"""Each pipe's record of what it has read and written, kept short without losing anything."""
+
+from ascend_sim._compile.layouts import Pointer
+from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.machine.patterns import ACCESS_BYTES, absorb, accesses
+from ascend_sim._engine.machine.state import (
+    EVENT_IDS,
+    EVENTS,
+    PIPES,
+    Access,
+    AccessKind,
+    Core,
+    Log,
+    append,
+    reserve,
+)
+
+_FIRST_CAPACITY = 128
+_CHAINS = 64
+_LOOK_BACK = 6
+_NEVER = 1e300
+
+
+@inline
+def log_of(core: Core, is_global: bool, pipe: int, is_write: bool) -> Log:
+    return core.logs[(is_global * PIPES + pipe) * 2 + is_write]
+
+
+@inline
+def next_entry(core: Core, log: Log, pipe: int) -> Pointer[Access]:
+    """Return the place after a log's last entry. `keep` makes it part of the log."""
+    if log.entries.count >= log.entries.capacity:
+        _make_room(core, log, pipe)
+    return accesses(log.entries.data + log.entries.count * ACCESS_BYTES)
+
+
+@inline
+def keep(log: Log, sequence: float, signature: int) -> None:
+    log.entries.count += 1
+    log.signature |= signature
+    log.latest = sequence
+
+
+@routine
+def _make_room(core: Core, log: Log, pipe: int) -> None:
+    _compact(core, log, pipe)
+    reserve(log.entries, most(2 * log.entries.count, _FIRST_CAPACITY), ACCESS_BYTES)
+
+
+@routine
+def _next_cut(core: Core, pipe: int, sequence: float) -> float:
+    """Return the first count of `pipe`'s instructions, from `sequence` on, that anyone holds.
+
+    No pipe can ever learn that one instruction is complete and not another, unless such a
+    count lies between them. So the accesses between two cuts can be merged.
+    """
+    running = core.block.pipes[pipe].issued
+    cut = running - 1 if sequence < running else _NEVER
+    for observer in range(PIPES):
+        held = core.block.pipes[observer].seen[pipe]
+        if sequence <= held < cut:
+            cut = held
+    for event in range(EVENTS):
+        pending = core.block.flags_set[event]
+        while pending:
+            held = core.flags[event * EVENT_IDS + trailing_zeros(pending)].clock[pipe]
+            if sequence <= held < cut:
+                cut = held
+            pending &= pending - 1
+    return cut
+
+
+@routine
+def _compact(core: Core, log: Log, pipe: int) -> None:
+    entries = accesses(log.entries.data)
+    fill_bytes(address_of(core.chains), 0xFF, 8 * _CHAINS)
+    kept = 0
+    first_mergeable = 0
+    cut = 0.0
+    for index in range(log.entries.count):
+        entry = entries[index]
+        if entry.sequence > cut:
+            cut = _next_cut(core, pipe, entry.sequence)
+            first_mergeable = kept
+        chain = ((entry.site >> 4) + 7 * entry.owner) & (_CHAINS - 1)
+        if not _merge(log, entry, core.chains[chain], first_mergeable):
+            entry.link = core.chains[chain]
+            core.chains[chain] = kept
+            if kept != index:
+                entries[kept] = entry
+            kept += 1
+    log.entries.count = kept
+
+
+@inline
+def _merge(log: Log, entry: Access, candidate: int, first_mergeable: int) -> bool:
+    for _ in range(_LOOK_BACK):
+        if candidate < first_mergeable:
+            break
+        other = accesses(log.entries.data)[candidate]
+        is_alike = other.site == entry.site and other.owner == entry.owner
+        if is_alike and other.kind == entry.kind and absorb(other, entry):
+            return True
+        candidate = other.link
+    return False
+
+
+@routine
+def publish(core: Core, access: Access, epoch: int) -> None:
+    """Hand an access to global memory to the search for races between cores."""
+    entry = accesses(append(core.published, ACCESS_BYTES))
+    entry[0] = access
+    entry[0].block = core.block.index
+    entry[0].epoch = epoch
+    if access.kind == AccessKind.ATOMIC and core.settings.private_atomics:
+        entry[0].kind = AccessKind.WRITE
+
+
+@routine
+def close_logs(core: Core) -> None:
+    """Empty the logs once every pipe is drained, and publish those of global memory."""
+    for index in range(4 * PIPES):
+        log = core.logs[index]
+        if index >= 2 * PIPES and log.entries.count > 0 and core.settings.block_dim > 1:
+            _compact(core, log, index // 2 - PIPES)
+            for position in range(log.entries.count):
+                publish(core, accesses(log.entries.data)[position], core.block.epoch)
+        log.entries.count = 0
+        log.signature = 0
+        log.latest = 0.0

@@ -1,0 +1,318 @@
+"""The reductions: within each repeat, and over a whole tensor. Operand 1 is the source."""
+
+from ascend_sim._base.features import Feature
+from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import REPEAT_BYTES
+from ascend_sim._compile.memory import move_bytes, number, parts, uint8s
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.shadow import mark
+from ascend_sim._engine.checks.taint import mark_rows, spread
+from ascend_sim._engine.checks.unknowns import is_unknown, set_known
+from ascend_sim._engine.datapath.scalars import peek, poke, poke_bits
+from ascend_sim._engine.datapath.sweep import touch
+from ascend_sim._engine.datapath.trees import (
+    CLEAN,
+    OUTSIDE,
+    PARTIALS_OFFSET,
+    STAGE_OFFSET,
+    apply,
+    fill_neutral,
+    fold,
+    has_junk,
+    is_same_value,
+    lane_of,
+    read_lanes,
+    reduce_repeats,
+    staged,
+)
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.allocator import whole_blocks
+from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.flags import finish_pipe
+from ascend_sim._engine.machine.masks import first_lanes, lanes_of, next_run
+from ascend_sim._engine.machine.state import Core, Operand, PipeIndex
+from ascend_sim._engine.timing.banks import time_vector
+
+# The layouts of a repeat's result, numbered as `asc.ReduceOrder` is.
+VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX = range(4)
+
+_LANEWISE_MAX_BYTES = 1024
+_FLOAT16_MAX = 65504.0
+_PAIRS_OFFSET = PARTIALS_OFFSET + (1 << 16)
+
+
+@inline
+def _is_known(core: Core, repeats: int) -> bool:
+    return not (core.settings.shape_only and is_unknown(core, core.job.operands[1], repeats))
+
+
+@routine
+def _deliver(core: Core, dst: Operand, rows: int, values: int, pitch: int, known: bool) -> bool:
+    """Write rows of `dst.length` bytes from the host's scratch, and say whether they fit."""
+    if not touch(core, dst, rows, True):
+        return False
+    if core.settings.check:
+        mark_rows(core, dst, rows, True)
+    if core.settings.shape_only:
+        set_known(core, dst, rows, known)
+    for row in range(rows if known else 0):
+        move_bytes(dst.host + row * dst.pitch, values + row * pitch, dst.length)
+    return True
+
+
+@inline
+def _written_groups(core: Core, low: int, high: int, group: int, groups: int) -> int:
+    """Return a bit for each group that gets a result; some chips skip those with no lane."""
+    if not has(core, Feature.SKIPS_EMPTY_PAIRS if group == 2 else Feature.SKIPS_EMPTY_BLOCKS):
+        return first_lanes(groups)[0]
+    written = 0
+    for index in range(groups):
+        written |= (next_run(low, high, index * group)[0] < (index + 1) * group) << index
+    return written
+
+
+@routine
+def reduce_within_repeats(
+    core: Core, combine: int, low: int, high: int, repeats: int, group: int, order: int
+) -> None:
+    """Give one result for each `group` lanes. Operand 0's pitch is from repeat to repeat."""
+    dst, source = core.job.operands[0], core.job.operands[1]
+    junk = read_lanes(core, source, low, high, repeats) if repeats and low | high else OUTSIDE
+    if junk == OUTSIDE:
+        return
+    groups = lanes_of(source.dtype) // group
+    size = tags.bytes_of(source.dtype, 1)
+    values = core.scratch + PARTIALS_OFFSET
+    known = _is_known(core, repeats)
+    if known:
+        reduce_repeats(core, combine, low, high, repeats, group, values)
+        _finish_empty_groups(core, combine, low, high, repeats, group)
+    if order != ONLY_VALUE:
+        size = 4 if order == ONLY_INDEX else 2 * size
+        values = _with_indices(core, low, high, repeats if known else 0, order, size)
+    if junk != CLEAN:
+        _note_junk(core, low, high, repeats, group)
+    start = dst.address
+    written = _written_groups(core, low, high, group, groups)
+    first, end = next_run(written, 0, 0)
+    while first < end:
+        dst.address = start + first * size
+        dst.length = (end - first) * size
+        if (
+            _deliver(core, dst, repeats, values + first * size, groups * size, known)
+            and junk != CLEAN
+        ):
+            spread(core, dst, repeats, source, junk)
+            _mark_junk(core, repeats, first, end, groups)
+        first, end = next_run(written, 0, end)
+    if core.settings.timing:
+        time_vector(core, repeats, source.dtype)
+
+
+@routine
+def _finish_empty_groups(
+    core: Core, combine: int, low: int, high: int, repeats: int, group: int
+) -> None:
+    """Give a group with no lane the chip's identity, where that is not the neutral value."""
+    dtype = core.job.operands[1].dtype
+    is_saturated = has(core, Feature.FINITE_FLOAT16_IDENTITY) and dtype == tags.FLOAT16
+    if combine != Op.REDUCE_SUM and not is_saturated:
+        return
+    limit = -_FLOAT16_MAX if combine == Op.REDUCE_MAX else _FLOAT16_MAX
+    identity = number(0, 0.0 if combine == Op.REDUCE_SUM else limit)
+    groups = lanes_of(dtype) // group
+    for index in range(groups):
+        if next_run(low, high, index * group)[0] >= (index + 1) * group:
+            for repeat in range(repeats):
+                offset = tags.bytes_of(dtype, repeat * groups + index)
+                poke(core.scratch + PARTIALS_OFFSET + offset, dtype, identity)
+
+
+@routine
+def _with_indices(core: Core, low: int, high: int, repeats: int, order: int, size: int) -> int:
+    """Lay out each repeat's result and its lane as `order` says, and return where."""
+    element = tags.bytes_of(core.job.operands[1].dtype, 1)
+    for repeat in range(repeats):
+        value = core.scratch + PARTIALS_OFFSET + repeat * element
+        target = core.scratch + _PAIRS_OFFSET + repeat * size
+        lane = lane_of(core, low, high, repeat, value)
+        if order == ONLY_INDEX:
+            poke_bits(target, size, lane)
+        else:
+            is_index_first = order == INDEX_VALUE
+            move_bytes(target + is_index_first * element, value, element)
+            poke_bits(target + (1 - is_index_first) * element, element, lane)
+    return core.scratch + _PAIRS_OFFSET
+
+
+@routine
+def _note_junk(core: Core, low: int, high: int, repeats: int, group: int) -> None:
+    """Note which results are junk before any is written, as they may overwrite the source."""
+    source = core.job.operands[1]
+    groups = lanes_of(source.dtype) // group
+    notes = uint8s(core.scratch + STAGE_OFFSET)
+    for result in range(repeats * groups):
+        first = result % groups * group
+        notes[result] = has_junk(core, source, low, high, result // groups, first, first + group)
+
+
+@routine
+def _mark_junk(core: Core, repeats: int, first: int, end: int, groups: int) -> None:
+    dst = core.job.operands[0]
+    size = dst.length // (end - first)
+    for repeat in range(repeats):
+        for index in range(first, end):
+            if uint8s(core.scratch + STAGE_OFFSET)[repeat * groups + index]:
+                start = dst.address + repeat * dst.pitch + (index - first) * size
+                mark(core.buffers[dst.owner], start, size, 1, 0, False)
+
+
+@routine
+def reduce_tensor(
+    core: Core, low: int, high: int, repeats: int, tail: int, is_counted: bool, with_index: bool
+) -> None:
+    """Reduce `repeats` masked repeats and then `tail` more elements, with scratch in operand 2."""
+    job = core.job
+    dst, source = job.operands[0], job.operands[1]
+    total = repeats + (tail > 0)
+    junk = _read_all(core, low, high, repeats, tail) if total and low | high else OUTSIDE
+    if junk == OUTSIDE:
+        return
+    size = tags.bytes_of(source.dtype, 1)
+    result = core.scratch + STAGE_OFFSET - 2 * size
+    known = _is_known(core, 1)
+    if known:
+        _reduce_all(core, low, high, repeats, tail, is_counted, result)
+        if with_index:
+            poke_bits(result + size, size, _index_of(core, low, high, repeats, tail, result))
+    is_sequential = job.op == Op.REDUCE_SUM and is_counted and has(core, Feature.SEQUENTIAL_SUM)
+    if not is_sequential and (
+        job.op == Op.REDUCE_SUM or not has(core, Feature.REGISTER_VECTOR_UNIT)
+    ):
+        _use_scratch(core, total, with_index, known)
+    dst.length = size * (1 + with_index)
+    if _deliver(core, dst, 1, result, 0, known) and junk != CLEAN:
+        spread(core, dst, 1, source, junk)
+        mark_rows(core, dst, 1, False)
+    if core.settings.timing:
+        job.arity = 2
+        time_vector(core, total + (total > 1 and not is_sequential), source.dtype)
+    if is_sequential:
+        # The scalar unit fetches the sum and stores it, with flags on both sides.
+        finish_pipe(core, PipeIndex.V, PipeIndex.S)
+
+
+@routine
+def _read_all(core: Core, low: int, high: int, repeats: int, tail: int) -> int:
+    source = core.job.operands[1]
+    junk = read_lanes(core, source, low, high, repeats) if repeats else CLEAN
+    span = (repeats - 1) * source.pitch + source.length
+    tail_low, tail_high = first_lanes(tail)
+    source.address += repeats * source.pitch
+    tail_junk = read_lanes(core, source, tail_low, tail_high, 1)
+    source.address -= repeats * source.pitch
+    source.host = source.address + core.ub
+    source.length = repeats * source.pitch + tags.bytes_of(source.dtype, tail) if tail else span
+    return tail_junk if junk == CLEAN or tail_junk == OUTSIDE else junk
+
+
+@routine
+def _use_scratch(core: Core, repeats: int, with_index: bool, known: bool) -> None:
+    """Check that the kernel's scratch is large enough, and leave the partial results in it."""
+    scratch, dtype = core.job.operands[2], core.job.operands[1].dtype
+    elems = repeats if core.job.op == Op.REDUCE_SUM else 2 * repeats
+    size = whole_blocks(tags.bytes_of(dtype, elems))
+    while with_index and elems > 2:
+        elems = 2 * ((elems + lanes_of(dtype) - 1) // lanes_of(dtype))
+        size += whole_blocks(tags.bytes_of(dtype, elems))
+    scratch.length = size
+    if touch(core, scratch, 1, True):
+        scratch.length = tags.bytes_of(dtype, repeats)
+        _deliver(core, scratch, 1, core.scratch + PARTIALS_OFFSET, 0, known)
+
+
+@routine
+def _reduce_all(
+    core: Core, low: int, high: int, repeats: int, tail: int, is_counted: bool, result: int
+) -> None:
+    """Leave each repeat's result among the partials, and the one of them all at `result`."""
+    combine, source = core.job.op, core.job.operands[1]
+    dtype, in_registers = source.dtype, has(core, Feature.REGISTER_VECTOR_UNIT)
+    size, lanes = tags.bytes_of(dtype, 1), lanes_of(dtype)
+    partials, stage = core.scratch + PARTIALS_OFFSET, core.scratch + STAGE_OFFSET
+    tail_low, tail_high = first_lanes(tail)
+    reduce_repeats(core, combine, low, high, repeats, lanes, partials)
+    if tail:
+        fold(
+            core,
+            combine,
+            dtype,
+            stage,
+            staged(core, combine, tail_low, tail_high, repeats, 1),
+            lanes,
+            lanes,
+        )
+        move_bytes(partials + repeats * size, stage, size)
+    total = repeats + (tail > 0)
+    is_counted_sum = combine == Op.REDUCE_SUM and is_counted
+    is_short = repeats * REPEAT_BYTES + tail * size <= _LANEWISE_MAX_BYTES
+    if combine == Op.REDUCE_SUM and in_registers and (size == 8 or (is_counted and is_short)):
+        _sum_lanewise(core, low, high, repeats, tail, result)
+    elif is_counted_sum and has(core, Feature.SEQUENTIAL_SUM):
+        move_bytes(result, partials, size)
+        for index in range(1, total):
+            running = parts(peek(result, dtype))[1] + parts(peek(partials + index * size, dtype))[1]
+            poke(result, dtype, number(0, running))
+    elif is_counted_sum and not in_registers and tail and repeats:
+        _combine_partials(core, repeats, result)
+        apply(core, Op.ADD, dtype, result, result, partials + repeats * size, 1)
+    else:
+        _combine_partials(core, total, result)
+
+
+@routine
+def _combine_partials(core: Core, count: int, result: int) -> None:
+    combine, dtype = core.job.op, core.job.operands[1].dtype
+    size = tags.bytes_of(dtype, 1)
+    padded = 1
+    while padded < count:
+        padded *= 2
+    work = core.scratch + PARTIALS_OFFSET + (count + 1) * size
+    move_bytes(work, core.scratch + PARTIALS_OFFSET, count * size)
+    fill_neutral(core, combine, dtype, work + count * size, padded - count)
+    fold(core, combine, dtype, work, work, padded, padded)
+    move_bytes(result, work, size)
+
+
+@routine
+def _sum_lanewise(core: Core, low: int, high: int, repeats: int, tail: int, result: int) -> None:
+    dtype = core.job.operands[1].dtype
+    lanes = lanes_of(dtype)
+    sums = core.scratch + STAGE_OFFSET + REPEAT_BYTES
+    fill_neutral(core, Op.REDUCE_SUM, dtype, sums, lanes)
+    for repeat in range(repeats + (tail > 0)):
+        if repeat == repeats:
+            low, high = first_lanes(tail)
+        apply(
+            core,
+            Op.ADD,
+            dtype,
+            sums,
+            sums,
+            staged(core, Op.REDUCE_SUM, low, high, repeat, 1),
+            lanes,
+        )
+    fold(core, Op.REDUCE_SUM, dtype, sums, sums, lanes, lanes)
+    move_bytes(result, sums, tags.bytes_of(dtype, 1))
+
+
+@routine
+def _index_of(core: Core, low: int, high: int, repeats: int, tail: int, result: int) -> int:
+    source = core.job.operands[1]
+    size = tags.bytes_of(source.dtype, 1)
+    for repeat in range(repeats + (tail > 0)):
+        if is_same_value(core.scratch + PARTIALS_OFFSET + repeat * size, result, source.dtype):
+            if repeat == repeats:
+                low, high = first_lanes(tail)
+            return repeat * source.pitch // size + lane_of(core, low, high, repeat, result)
+    return 0

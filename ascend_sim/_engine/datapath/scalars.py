@@ -1,0 +1,166 @@
+"""Reads and writes of single elements by the scalar unit."""
+
+from collections.abc import Callable
+
+from llvmlite import ir as llir
+from numba.core import types
+
+from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, DType
+from ascend_sim._base.operations import Op
+from ascend_sim._compile.callees import primitive
+from ascend_sim._compile.carriers import Number
+from ascend_sim._compile.layouts import WORD
+from ascend_sim._compile.memory import (
+    float32s,
+    float64s,
+    number,
+    parts,
+    uint8s,
+    uint16s,
+    uint32s,
+    words,
+)
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._compile.units import Emitter
+from ascend_sim._engine.checks.data_cache import access_through_cache
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.taint import mark_rows, require_written
+from ascend_sim._engine.checks.unknowns import is_unknown, set_known
+from ascend_sim._engine.datapath.sweep import begin, touch
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex
+from ascend_sim._engine.timing.timeline import time_scalar_access
+from ascend_sim._engine.values.lanes import DOUBLE, Lanes
+from ascend_sim._engine.values.rounding import decode, encode
+
+_NOT_A_SCALAR = Fault(
+    "unsupported",
+    "the scalar unit cannot read or write {0:dtype}",
+    "use reinterpret_cast to get at the bits",
+)
+
+
+def _decoder(dtype: DType) -> Callable[[int], float]:
+    def generate(at: Emitter, bits: llir.Value) -> llir.Value:
+        value = decode(Lanes.splat(at.builder, bits, 1).to_int(dtype.bits), dtype).to(DOUBLE)
+        return at.builder.extract_element(value.value, WORD(0))
+
+    @primitive(generate, types.float64)
+    def decoder(bits: int) -> float: ...
+
+    return decoder
+
+
+def _encoder(dtype: DType) -> Callable[[float], int]:
+    def generate(at: Emitter, value: llir.Value) -> llir.Value:
+        bits = encode(Lanes.splat(at.builder, value, 1), dtype).to_int(64)
+        return at.builder.extract_element(bits.value, WORD(0))
+
+    @primitive(generate, types.int64)
+    def encoder(value: float) -> int: ...
+
+    return encoder
+
+
+_from_float16, _from_bfloat16 = _decoder(FLOAT16), _decoder(BFLOAT16)
+_to_float16, _to_bfloat16 = _encoder(FLOAT16), _encoder(BFLOAT16)
+
+
+@inline
+def peek_bits(host: int, size: int) -> int:
+    if size <= 2:
+        return uint8s(host)[0] if size == 1 else uint16s(host)[0]
+    return uint32s(host)[0] if size == 4 else words(host)[0]
+
+
+@inline
+def poke_bits(host: int, size: int, bits: int) -> None:
+    if size == 1:
+        uint8s(host)[0] = bits
+    elif size == 2:
+        uint16s(host)[0] = bits
+    elif size == 4:
+        uint32s(host)[0] = bits
+    else:
+        words(host)[0] = bits
+
+
+@inline
+def wrap(value: int, dtype: int) -> int:
+    """Return the value that an integer type makes of these bits."""
+    unused = 64 - tags.bits_of(dtype)
+    signed = value << unused >> unused
+    return signed if tags.is_signed(dtype) or unused == 0 else value & ((1 << 64 - unused) - 1)
+
+
+@routine
+def peek(host: int, dtype: int) -> Number:
+    if dtype == tags.FLOAT32:
+        return number(0, float32s(host)[0])
+    if dtype == tags.FLOAT64:
+        return number(0, float64s(host)[0])
+    bits = peek_bits(host, tags.bytes_of(dtype))
+    if tags.is_float(dtype):
+        return number(0, _from_float16(bits) if dtype == tags.FLOAT16 else _from_bfloat16(bits))
+    return number(wrap(bits, dtype), 0.0)
+
+
+@routine
+def poke(host: int, dtype: int, value: Number) -> None:
+    whole, real = parts(value)
+    if dtype == tags.FLOAT32:
+        float32s(host)[0] = real
+    elif dtype == tags.FLOAT64:
+        float64s(host)[0] = real
+    elif tags.is_float(dtype):
+        uint16s(host)[0] = _to_float16(real) if dtype == tags.FLOAT16 else _to_bfloat16(real)
+    else:
+        poke_bits(host, tags.bytes_of(dtype), whole)
+
+
+@inline
+def _reach(core: Core, index: int, is_write: bool) -> bool:
+    """Issue an access to an element of operand 0, and say whether it may go ahead."""
+    begin(core, Op.SET_VALUE if is_write else Op.GET_VALUE, PipeIndex.S, 1)
+    operand = core.job.operands[0]
+    dtypes = core.chip[0].capabilities[Op.GET_VALUE].dtypes
+    if operand.owner != NO_BUFFER and not dtypes >> tags.index_of(operand.dtype) & 1:
+        report(core, _NOT_A_SCALAR, operand.dtype)
+    operand.length = tags.bytes_of(operand.dtype)
+    operand.address += index * operand.length
+    if not touch(core, operand, 1, is_write):
+        return False
+    buffer = core.buffers[operand.owner]
+    if core.settings.check and buffer.is_global and not buffer.is_read_only:
+        access_through_cache(core, operand, is_write)
+    if core.settings.timing:
+        time_scalar_access(core, operand, is_write)
+    return True
+
+
+@routine
+def read_element(core: Core, index: int) -> Number:
+    operand = core.job.operands[0]
+    if not _reach(core, index, False):
+        return number(0, 0.0)
+    if core.settings.check:
+        require_written(core, operand, 1)
+    if core.settings.shape_only and is_unknown(core, operand, 1):
+        core.is_data_dependent = True
+        return number(0, 0.0)
+    return peek(operand.host, operand.dtype)
+
+
+@routine
+def write_element(core: Core, index: int, value: Number) -> None:
+    operand = core.job.operands[0]
+    if not _reach(core, index, True):
+        return
+    buffer = core.buffers[operand.owner]
+    buffer.store_site = core.site
+    if core.settings.check:
+        mark_rows(core, operand, 1, True)
+    if core.settings.shape_only:
+        set_known(core, operand, 1, not buffer.is_global)
+    if not (core.settings.shape_only and buffer.is_global):
+        poke(operand.host, operand.dtype, value)

@@ -1,0 +1,247 @@
+"""The path that every instruction's data takes: bounds, hazards, unwritten data, then values."""
+
+from ascend_sim._base.operations import Op
+from ascend_sim._compile.memory import least, most, move_bytes
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.data_cache import bypass_cache
+from ascend_sim._engine.checks.faults import Fault, report, text
+from ascend_sim._engine.checks.hazards import track
+from ascend_sim._engine.checks.shadow import find
+from ascend_sim._engine.checks.taint import propagate
+from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknowns
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.state import (
+    NO_BUFFER,
+    AccessKind,
+    BufferState,
+    Core,
+    Operand,
+    PipeIndex,
+)
+from ascend_sim._engine.values.loops import run_loop
+
+_OUT_OF_BOUNDS = Fault(
+    "out-of-bounds",
+    "{op} {0:text} {range} of {buffer}, {1} bytes outside the {2} that this tensor may use",
+    "check the count and the offset, above all on the last tile and the last core",
+)
+_NEVER_SET = Fault(
+    "out-of-bounds",
+    "{op} uses a tensor that points nowhere",
+    "call set_global_buffer, or take the tensor from a queue or a TBuf, before this line",
+)
+_READ_ONLY = Fault(
+    "out-of-bounds",
+    "{op} writes to {buffer}, which is a read-only array",
+    "pass a writable array",
+)
+_FREED = Fault(
+    "queue-misuse",
+    "{op} uses a tensor of {buffer} after it was freed",
+    "move free_tensor after the tensor's last use",
+)
+_MISALIGNED = Fault(
+    "misaligned",
+    "{op} uses {buffer} at byte offset {0}, where a multiple of {1} is needed",
+    "start at an aligned element; only addresses in global memory are free of this rule",
+)
+_NO_INSTRUCTION = Fault("unsupported", "{soc} has no {op} instruction")
+_NO_DTYPE = Fault(
+    "unsupported",
+    "{op} does not take {0:dtype} on {soc}",
+    "it takes {1:dtypes}; cast first",
+)
+_MIXED_DTYPES = Fault("unsupported", "{op} needs operands of one type, not {0:dtype} and {1:dtype}")
+
+
+@inline
+def begin(core: Core, op: int, pipe: int, arity: int) -> None:
+    """Issue an instruction whose operands are set. All sweeps until the next are part of it."""
+    spend(core)
+    core.block.pipes[pipe].issued += 1.0
+    job = core.job
+    job.op = op
+    job.pipe = pipe
+    job.arity = arity
+    job.mode = 0
+    job.skew = 0
+    job.reads_dst = False
+
+
+@inline
+def require_support(core: Core, op: int, dtype: int) -> None:
+    dtypes = core.chip[0].capabilities[op].dtypes
+    if not dtypes >> tags.index_of(dtype) & 1:
+        core.job.op = op
+        report(core, _NO_DTYPE if dtypes else _NO_INSTRUCTION, dtype, dtypes)
+
+
+@inline
+def require_same_dtype(core: Core, first: Operand, second: Operand) -> None:
+    if first.dtype != second.dtype and first.owner != NO_BUFFER and second.owner != NO_BUFFER:
+        report(core, _MIXED_DTYPES, first.dtype, second.dtype)
+
+
+@inline
+def require_aligned(core: Core, operand: Operand, alignment: int) -> None:
+    if operand.address & (alignment - 1):
+        offset = operand.address - core.buffers[operand.owner].start
+        address = operand.address
+        report(
+            core, _MISALIGNED, offset, alignment, owner=operand.owner, start=address, end=address
+        )
+
+
+@inline
+def confine(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
+    """Say whether an operand's rows are all within its tensor, and report them if not."""
+    buffer = core.buffers[operand.owner]
+    operand.host = operand.address + buffer.host
+    room = least(operand.end, buffer.end) - operand.address
+    is_inside = buffer.start <= operand.address <= buffer.end
+    is_allowed = buffer.state != BufferState.FREE and not (is_write and buffer.is_read_only)
+    is_allowed &= operand.owner != NO_BUFFER
+    if is_inside and is_allowed and (rows - 1) * operand.pitch + operand.length <= room:
+        return True
+    _report_outside(core, operand, rows, is_write)
+    return False
+
+
+@routine
+def _report_outside(core: Core, operand: Operand, rows: int, is_write: bool) -> None:
+    buffer = core.buffers[operand.owner]
+    limit = least(operand.end, buffer.end)
+    end = operand.address + (rows - 1) * operand.pitch + operand.length
+    if operand.owner == NO_BUFFER:
+        report(core, _NEVER_SET)
+    elif buffer.state == BufferState.FREE:
+        report(core, _FREED, owner=operand.owner)
+    elif is_write and buffer.is_read_only:
+        report(core, _READ_ONLY, owner=operand.owner)
+    else:
+        verb = text("writes") if is_write else text("reads")
+        excess = buffer.start - operand.address if operand.address < buffer.start else end - limit
+        size = limit - buffer.start
+        report(core, _OUT_OF_BOUNDS, verb, excess, size, 0, operand.owner, operand.address, end)
+
+
+@routine
+def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
+    """Check an operand that no sweep covers. Only if this returns true may it be accessed."""
+    if not confine(core, operand, rows, is_write):
+        return False
+    if core.settings.check:
+        track(core, operand, rows, AccessKind.WRITE if is_write else AccessKind.READ)
+    return True
+
+
+@routine
+def sweep(core: Core) -> None:
+    """Run the job over `rows` rows of `count` elements, each operand at its own pitch."""
+    job = core.job
+    if job.count <= 0 or job.rows <= 0:
+        return
+    is_inside = True
+    for index in range(job.arity):
+        operand = job.operands[index]
+        _measure(core, operand)
+        is_inside &= confine(core, operand, job.rows, index == 0)
+    if not is_inside:
+        _perform_clipped(core)
+    elif core.settings.check or not is_lost_among_unknowns(core):
+        _perform(core)
+
+
+@inline
+def _measure(core: Core, operand: Operand) -> None:
+    skew = core.job.skew if operand.dtype == tags.UINT1 else 0
+    operand.length = tags.bytes_of(operand.dtype, core.job.count + skew)
+
+
+@routine
+def _perform(core: Core) -> None:
+    job = core.job
+    if core.settings.check:
+        _check(core)
+    if core.settings.shape_only and not can_compute(core):
+        return
+    dst = job.operands[0]
+    source = job.operands[least(1, job.arity - 1)]
+    if job.op == Op.DATA_COPY or job.op == Op.DATA_COPY_PAD or job.op == Op.COPY:
+        for row in range(job.rows):
+            move_bytes(dst.host + row * dst.pitch, source.host + row * source.pitch, dst.length)
+    else:
+        flags = job.mode | core.chip[0].capabilities[job.op].quirks
+        run_loop(job, job.op, flags, dst.dtype, source.dtype)
+
+
+@inline
+def _check(core: Core) -> None:
+    job = core.job
+    for index in range(job.arity - 1, -1, -1):
+        operand = job.operands[index]
+        kind = AccessKind.READ if index else AccessKind.WRITE
+        if index == 0 and job.reads_dst and job.pipe == PipeIndex.MTE3:
+            kind = AccessKind.ATOMIC
+        track(core, operand, job.rows, kind)
+        buffer = core.buffers[operand.owner]
+        if buffer.is_global and not buffer.is_read_only:
+            if core.block.cached_lines:
+                bypass_cache(core, core.probe[0])
+            if buffer.shadow:
+                _watch_for_read_back(core, operand, index == 0)
+    propagate(core)
+
+
+@inline
+def _watch_for_read_back(core: Core, operand: Operand, is_write: bool) -> None:
+    buffer = core.buffers[operand.owner]
+    start, end = operand.address, operand.address + operand.length
+    if is_write:
+        buffer.stored_start = least(buffer.stored_start, start) if buffer.stored_end else start
+        buffer.stored_end = most(buffer.stored_end, end)
+    elif start < buffer.stored_end and end > buffer.stored_start:
+        buffer.was_read_back = True
+    elif core.block.epoch and not buffer.was_read_back:
+        buffer.was_read_back = find(buffer, start, end, True) < end
+
+
+@routine
+def _perform_clipped(core: Core) -> None:
+    """Do as much of each row as is inside every operand's tensor."""
+    job = core.job
+    count, rows = job.count, job.rows
+    if core.buffers[job.operands[0].owner].is_read_only:
+        return
+    job.rows = 1
+    for _ in range(rows):
+        job.count = count
+        for index in range(job.arity):
+            job.count = least(job.count, _room_elems(core, job.operands[index]))
+        if job.count > 0:
+            for index in range(job.arity):
+                _measure(core, job.operands[index])
+            _perform(core)
+        advance(core, 1)
+    advance(core, -rows)
+    job.count, job.rows = count, rows
+
+
+@inline
+def _room_elems(core: Core, operand: Operand) -> int:
+    buffer = core.buffers[operand.owner]
+    if operand.owner == NO_BUFFER or not buffer.start <= operand.address <= buffer.end:
+        return 0
+    room_bits = (least(operand.end, buffer.end) - operand.address) * 8
+    skew = core.job.skew if operand.dtype == tags.UINT1 else 0
+    return room_bits // tags.bits_of(operand.dtype) - skew
+
+
+@routine
+def advance(core: Core, rows: int) -> None:
+    """Move every operand of the job on by a number of rows."""
+    for index in range(core.job.arity):
+        operand = core.job.operands[index]
+        operand.address += rows * operand.pitch
+        operand.host += rows * operand.pitch

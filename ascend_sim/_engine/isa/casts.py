@@ -1,0 +1,88 @@
+"""Cast."""
+
+from ascend_sim._base.features import Feature
+from ascend_sim._base.operations import Op
+from ascend_sim._compile.carriers import Mask
+from ascend_sim._compile.routines import routine
+from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.datapath.vectors import begin_vector, run_count, run_repeats
+from ascend_sim._engine.isa.arithmetic import set_unary_strides
+from ascend_sim._engine.isa.enums import RoundMode
+from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.params import UnaryRepeatParams
+from ascend_sim._engine.isa.tensors import LocalTensor, bind_pair
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.state import DTYPE_COUNT, NO_BUFFER, Core, current_core
+
+_NO_PAIR = Fault(
+    "unsupported",
+    "{soc} has no cast from {0:dtype} to {1:dtype}",
+    "go through float32 or float16",
+)
+_NO_MODE = Fault(
+    "unsupported",
+    "a cast from {0:dtype} to {1:dtype} does not take {2:mode} on {soc}",
+    "it takes {3:modes}",
+)
+_NO_SCALE = Fault(
+    "uninitialized-read",
+    "a cast from int32 to float16 multiplies by a scale that was never set",
+    "call set_deq_scale(1.0) first",
+)
+_ODD_COUNT = Fault("bad-parameter", "a cast of {0:dtype} needs an even count, not {1}")
+
+
+@routine
+def _begin_cast(dst: LocalTensor, src: LocalTensor, mode: int) -> Core:
+    core = bind_pair(dst, src)
+    begin_vector(core, Op.CAST, 2)
+    require_range(core, "round_mode", mode, RoundMode.CAST_NONE, RoundMode.CAST_ODD)
+    chip = core.chip[0]
+    modes = chip.cast_modes[tags.index_of(src._dtype) * DTYPE_COUNT + tags.index_of(dst._dtype)]
+    if not modes >> mode & 1 and src._owner != NO_BUFFER and dst._owner != NO_BUFFER:
+        report(core, _NO_MODE if modes else _NO_PAIR, src._dtype, dst._dtype, mode, modes)
+    core.job.mode = mode
+    if src._dtype == tags.INT32 and dst._dtype == tags.FLOAT16:
+        is_scaled = has(core, Feature.SCALED_INT32_CAST)
+        if is_scaled and not core.block.modes.has_deq_scale:
+            report(core, _NO_SCALE)
+        core.job.real = core.block.modes.deq_scale if is_scaled else 1.0
+    return core
+
+
+@form
+def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: int) -> None:
+    """Convert on pipe V. A conversion to an integer saturates, and NaN gives 0.
+
+    The wider type sets the lanes of a repeat, so contiguous data of half its width needs a
+    repeat stride of 4. A narrowing cast may run in place.
+    """
+    core = _begin_cast(dst, src, round_mode)
+    narrowest = dst._dtype if tags.bits_of(dst._dtype) < 8 else src._dtype
+    if tags.bits_of(narrowest) < 8 and count & 1:
+        report(core, _ODD_COUNT, narrowest, count)
+    run_count(core, count)
+
+
+@form
+def cast(
+    dst: LocalTensor,
+    src: LocalTensor,
+    round_mode: RoundMode,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: UnaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core = _begin_cast(dst, src, round_mode)
+    set_unary_strides(core, repeat_params)
+    run_repeats(core, mask, repeat_times, is_set_mask)
+
+
+@instruction
+def set_deq_scale(scale: float) -> None:
+    """Set the factor of later casts from int32 to float16."""
+    modes = current_core().block.modes
+    modes.has_deq_scale = True
+    modes.deq_scale = scale

@@ -1,0 +1,243 @@
+"""Moves within the UB in a fixed pattern: masked copies, broadcasts and transposes."""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeAlias
+
+from ascend_sim._base.features import Feature
+from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import BLOCK_BYTES
+from ascend_sim._compile.carriers import Items, Mask
+from ascend_sim._compile.layouts import Pointer, pointer_to
+from ascend_sim._compile.memory import move_bytes, uint8s
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.faults import require_range
+from ascend_sim._engine.checks.overlaps import require_disjoint
+from ascend_sim._engine.checks.shadow import find, mark
+from ascend_sim._engine.checks.taint import jobs, junk_in, mark_rows, spread
+from ascend_sim._engine.checks.unknowns import is_unknown, set_known
+from ascend_sim._engine.datapath.moves import PLAIN, SKIP, WITH_STATE, move_element, open_move
+from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtype, touch
+from ascend_sim._engine.datapath.vectors import begin_arithmetic, run_repeats
+from ascend_sim._engine.isa.arithmetic import MAX_BLOCK_STRIDE
+from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.params import BrcbRepeatParams, CopyRepeatParams, TransDataTo5HDParams
+from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.allocator import require_scratch
+from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.masks import MAX_REPEATS
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.timing.banks import time_vector
+from ascend_sim._engine.values.loops import run_loop
+
+_SIDE = 16
+_MAX_COPY_REPEAT_STRIDE = 4095
+Sixteen: TypeAlias = Annotated[
+    Sequence[LocalTensor], Items([LocalTensor.carrier()] * _SIDE, "a list of 16 local tensors")
+]
+
+# A transpose keeps its 16 destination and 16 source blocks, their values and states in scratch.
+_BLOCKS_OFFSET = 4096
+_VALUES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
+_STATES_OFFSET = _VALUES_OFFSET + _SIDE * BLOCK_BYTES
+_operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
+
+
+@inline
+def _begin(op: int, dst: LocalTensor, src: LocalTensor) -> Core:
+    core = bind_pair(dst, src)
+    begin_arithmetic(core, op, 2)
+    return core
+
+
+@inline
+def _set_pitches(core: Core, slot: int, block_stride: int, repeat_stride: int) -> None:
+    require_range(core, "a block stride", block_stride, 0, MAX_BLOCK_STRIDE)
+    require_range(core, "a repeat stride", repeat_stride, 0, _MAX_COPY_REPEAT_STRIDE)
+    core.job.operands[slot].block_pitch = block_stride * BLOCK_BYTES
+    core.job.operands[slot].pitch = repeat_stride * BLOCK_BYTES
+
+
+@instruction
+def copy(
+    dst: LocalTensor,
+    src: LocalTensor,
+    mask: Mask,
+    repeat_time: int,
+    repeat_params: CopyRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    """Copy the active lanes within the UB, on pipe V. Repeat strides go up to 4095."""
+    core = _begin(Op.COPY, dst, src)
+    _set_pitches(core, 0, repeat_params.dst_stride, repeat_params.dst_repeat_size)
+    _set_pitches(core, 1, repeat_params.src_stride, repeat_params.src_repeat_size)
+    run_repeats(core, mask, repeat_time, is_set_mask)
+
+
+@instruction
+def brcb(
+    dst: LocalTensor, src0: LocalTensor, repeat_times: int, repeat_params: BrcbRepeatParams
+) -> None:
+    """Fill one block with each source element, 8 elements a repeat, on pipe V. Not in place."""
+    core = _begin(Op.BRCB, dst, src0)
+    target, source = core.job.operands[0], core.job.operands[1]
+    require_range(core, "repeat_times", repeat_times, 0, MAX_REPEATS)
+    _set_pitches(core, 0, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride)
+    if has(core, Feature.BRCB_USES_SCRATCH):
+        require_scratch(core)
+    source.length = tags.bytes_of(source.dtype, 8 * repeat_times)
+    target.length = BLOCK_BYTES
+    repeat_pitch = target.pitch
+    # Evenly spaced blocks are one run; otherwise each of a repeat's 8 slots is.
+    runs = 1 if repeat_pitch == 8 * target.block_pitch else 8
+    target.pitch = target.block_pitch if runs == 1 else repeat_pitch
+    for slot in range(runs if repeat_times else 0):
+        target.address = dst._address + slot * target.block_pitch
+        _broadcast(core, slot, runs, 8 * repeat_times // runs)
+    target.address, target.pitch = dst._address, repeat_pitch
+    if core.settings.timing:
+        time_vector(core, repeat_times, source.dtype)
+
+
+@routine
+def _broadcast(core: Core, first: int, step: int, rows: int) -> None:
+    target, source = core.job.operands[0], core.job.operands[1]
+    size = tags.bytes_of(source.dtype, 1)
+    require_disjoint(core, target, (rows - 1) * target.pitch + BLOCK_BYTES, source, source.length)
+    how = open_move(core, rows, True)
+    if how == SKIP:
+        return
+    fill = jobs(core.scratch)[0]
+    fill.operands[0] = target
+    fill.operands[1].host = source.host + first * size
+    fill.operands[1].pitch = step * size
+    fill.count = BLOCK_BYTES // size
+    fill.rows = rows
+    run_loop(
+        fill, Op.DATA_COPY_PAD, 0, tags.as_unsigned(source.dtype), tags.as_unsigned(source.dtype)
+    )
+    for row in range(rows if how == WITH_STATE else 0):
+        origin = source.address + (first + row * step) * size
+        is_written = find(core.buffers[source.owner], origin, origin + size, False) == origin + size
+        mark(
+            core.buffers[target.owner],
+            target.address + row * target.pitch,
+            BLOCK_BYTES,
+            1,
+            0,
+            is_written,
+        )
+
+
+@instruction
+def transpose(dst: LocalTensor, src: LocalTensor) -> None:
+    """Transpose one contiguous 16 x 16 tile of a 16-bit type, on pipe V. It may run in place."""
+    core = _begin(Op.TRANSPOSE, dst, src)
+    target, source = core.job.operands[0], core.job.operands[1]
+    target.length = source.length = _SIDE * BLOCK_BYTES
+    if target.address != source.address:
+        require_disjoint(core, target, target.length, source, source.length)
+    how = open_move(core, 1, True)
+    if how != SKIP:
+        blocks = _operands(core.scratch + _BLOCKS_OFFSET)
+        for index in range(2 * _SIDE):
+            blocks[index] = core.job.operands[index // _SIDE]
+            blocks[index].address += index % _SIDE * BLOCK_BYTES
+        _transpose_blocks(core, 0, 2, how == WITH_STATE)
+    if core.settings.timing:
+        time_vector(core, 2, source.dtype)
+
+
+@instruction
+def trans_data_to_5hd(dst_list: Sixteen, src_list: Sixteen, params: TransDataTo5HDParams) -> None:
+    """Transpose 16 blocks that are the rows of a matrix, on pipe V. Strides are in blocks.
+
+    Column c goes to destination block c; for a 32-bit type to blocks 2c and 2c + 1, and for an
+    8-bit one to half of block c. With exactly one repeat the strides are added once, so pass 0.
+    """
+    core = _begin(Op.TRANS_DATA_TO_5HD, dst_list[0], src_list[0])
+    repeats = params.repeat_times
+    require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
+    require_range(core, "dst_rep_stride", params.dst_rep_stride, 0, MAX_BLOCK_STRIDE)
+    require_range(core, "src_rep_stride", params.src_rep_stride, 0, MAX_BLOCK_STRIDE)
+    for index in range(_SIDE):
+        _list_block(
+            core, index, dst_list[index], params.dst_rep_stride, repeats, params.dst_high_half
+        )
+        _list_block(
+            core,
+            _SIDE + index,
+            src_list[index],
+            params.src_rep_stride,
+            repeats,
+            params.src_high_half,
+        )
+    how = _open_blocks(core, repeats) if repeats else SKIP
+    for repeat in range(repeats if how != SKIP else 0):
+        _transpose_blocks(core, repeat, tags.bytes_of(src_list[0]._dtype, 1), how == WITH_STATE)
+    if core.settings.timing:
+        time_vector(core, 2 * repeats, src_list[0]._dtype)
+
+
+@routine
+def _list_block(
+    core: Core, index: int, tensor: LocalTensor, stride: int, repeats: int, is_high: bool
+) -> None:
+    bind(core, 2, tensor)
+    block = core.job.operands[2]
+    require_aligned(core, block, BLOCK_BYTES)
+    require_same_dtype(core, core.job.operands[1], block)
+    is_half = tags.bits_of(block.dtype) == 8
+    block.pitch = stride * BLOCK_BYTES
+    block.length = _SIDE if is_half else BLOCK_BYTES
+    block.address += (block.pitch if repeats == 1 else 0) + (_SIDE if is_half and is_high else 0)
+    _operands(core.scratch + _BLOCKS_OFFSET)[index] = block
+
+
+@routine
+def _open_blocks(core: Core, repeats: int) -> int:
+    """Check the listed blocks as `open_move` checks two operands."""
+    blocks = _operands(core.scratch + _BLOCKS_OFFSET)
+    how, known = PLAIN, True
+    for index in range(2 * _SIDE - 1, -1, -1):
+        block = blocks[index]
+        if not touch(core, block, repeats, index < _SIDE):
+            return SKIP
+        if index >= _SIDE:
+            known = known and not is_unknown(core, block, repeats)
+            junk = junk_in(core, block, repeats) if core.settings.check else -1
+            if junk >= 0:
+                how = WITH_STATE
+                spread(core, blocks[0], repeats, block, junk)
+    for index in range(_SIDE):
+        if core.settings.shape_only:
+            set_known(core, blocks[index], repeats, known)
+        if core.settings.check and how == PLAIN:
+            mark_rows(core, blocks[index], repeats, True)
+    return how if known or how == WITH_STATE else SKIP
+
+
+@routine
+def _transpose_blocks(core: Core, repeat: int, size: int, with_state: bool) -> None:
+    blocks = _operands(core.scratch + _BLOCKS_OFFSET)
+    values, states = core.scratch + _VALUES_OFFSET, uint8s(core.scratch + _STATES_OFFSET)
+    columns = 8 if size == 4 else _SIDE
+    for row in range(_SIDE):
+        source = blocks[_SIDE + row]
+        start = source.address + repeat * source.pitch
+        for column in range(columns):
+            move_element(
+                values + (column * _SIDE + row) * size, core.ub + start + column * size, size
+            )
+        for column in range(columns if with_state else 0):
+            first = start + column * size
+            found = find(core.buffers[source.owner], first, first + size, False)
+            states[column * _SIDE + row] = found == first + size
+    for index in range(_SIDE):
+        target = blocks[index]
+        start = target.address + repeat * target.pitch
+        move_bytes(core.ub + start, values + index * columns * size, columns * size)
+        for item in range(columns if with_state else 0):
+            is_written = states[index * columns + item] == 1
+            mark(core.buffers[target.owner], start + item * size, size, 1, 0, is_written)

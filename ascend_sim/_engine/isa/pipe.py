@@ -1,0 +1,283 @@
+"""TPipe, TQue and TBuf: how a kernel divides its UB and passes buffers between pipes."""
+
+from ascend_sim._base.soc import BLOCK_BYTES
+from ascend_sim._compile.records import Value
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.isa.dtypes import DataType
+from ascend_sim._engine.isa.enums import HardEvent, TPosition
+from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.sync import checked_event_id, engine_event
+from ascend_sim._engine.isa.tensors import NOT_VECTOR_MEMORY, LocalTensor, bounded
+from ascend_sim._engine.machine import queues, tags
+from ascend_sim._engine.machine.allocator import MAX_ALLOCATED_BUFFERS, release_all, whole_blocks
+from ascend_sim._engine.machine.blocks import reset_mask
+from ascend_sim._engine.machine.flags import drain, free_event_id
+from ascend_sim._engine.machine.masks import MAX_COUNT
+from ascend_sim._engine.machine.state import BufferState, Core, PipeIndex, current_core
+from ascend_sim._engine.timing.timeline import spend_scalar
+
+_SECOND_PIPE = Fault(
+    "queue-misuse",
+    "a kernel may have one live TPipe",
+    "pass the first one on, or destroy it before making another",
+)
+_PAST_BUFFER = Fault(
+    "out-of-bounds",
+    "this asks for {range} of {buffer}, which has {size} bytes",
+    "ask for less, or give the TBuf more in init_buffer",
+)
+_ODD_OFFSET = Fault("misaligned", "buf_offset is {0}, where a multiple of 32 bytes is needed")
+
+
+@routine
+def _route(core: Core, src: int, dst: int) -> tuple[int, int]:
+    """Return the pipes that hand over and take over a tensor between two positions."""
+    for position in (src, dst):
+        if position != TPosition.GM and not TPosition.VECIN <= position <= TPosition.VECCALC:
+            report(core, NOT_VECTOR_MEMORY, position)
+    if src == TPosition.VECIN and dst == TPosition.VECOUT:
+        return PipeIndex.MTE2, PipeIndex.MTE3
+    if src == TPosition.VECOUT and dst == TPosition.VECIN:
+        return PipeIndex.MTE3, PipeIndex.MTE2
+    if src == TPosition.GM or dst == TPosition.VECIN:
+        return PipeIndex.MTE2, PipeIndex.V
+    if src == TPosition.VECOUT or dst == TPosition.GM:
+        return PipeIndex.V, PipeIndex.MTE3
+    return PipeIndex.V, PipeIndex.V
+
+
+@routine
+def _new_queue(src: int, dst: int, depth: int) -> int:
+    core = current_core()
+    require_range(core, "depth", depth, 0, MAX_ALLOCATED_BUFFERS)
+    source, target = _route(core, src, dst)
+    return queues.new_queue(core, source, target, depth)
+
+
+@inline
+def _whole(core: Core, owner: int, dtype: DataType) -> LocalTensor:
+    buffer = core.buffers[owner]
+    return LocalTensor._of(buffer.start, buffer.end, dtype._tag, owner)
+
+
+class TQueBind(Value):
+    """A queue of UB buffers between two positions.
+
+    `TQueBind(VECIN, VECOUT, depth)` lets one buffer serve a copy in and a copy out: it orders
+    MTE2 before MTE3 from `enque` to `deque`, and MTE3 before MTE2 from `free_tensor` to the next
+    `alloc_tensor` of that buffer.
+    """
+
+    _index: int
+
+    @instruction
+    def __new__(
+        cls,
+        src: TPosition = TPosition.VECIN,
+        dst: TPosition = TPosition.VECIN,
+        depth: int = 0,
+        mask: int = 0,
+    ) -> "TQueBind":
+        """Make a queue that holds at most `depth` enqueued tensors; with 0, all its buffers."""
+        return TQueBind._of(_new_queue(src, dst, depth))
+
+    @instruction
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """Return the next free buffer, whole and with stale contents."""
+        core = current_core()
+        return _whole(core, queues.take_free(core, self._index), dtype)
+
+    @form
+    def enque(self, tensor: LocalTensor) -> None:
+        """Hand a tensor to the consuming pipe. With positions, the pair picks the flag."""
+        core = current_core()
+        queue = core.queues[self._index]
+        queues.enqueue(core, self._index, tensor._owner, queue.source, queue.target)
+
+    @form
+    def enque(self, tensor: LocalTensor, src_user_pos: TPosition, dst_user_pos: TPosition) -> None:
+        core = current_core()
+        source, target = _route(core, src_user_pos, dst_user_pos)
+        queues.enqueue(core, self._index, tensor._owner, source, target)
+
+    @form
+    def deque(self, dtype: DataType) -> LocalTensor:
+        """Return the oldest enqueued tensor. The consuming pipe waits for its producer."""
+        core = current_core()
+        queue = core.queues[self._index]
+        return _whole(core, queues.dequeue(core, self._index, queue.source, queue.target), dtype)
+
+    @form
+    def deque(
+        self, dtype: DataType, src_user_pos: TPosition, dst_user_pos: TPosition
+    ) -> LocalTensor:
+        core = current_core()
+        source, target = _route(core, src_user_pos, dst_user_pos)
+        return _whole(core, queues.dequeue(core, self._index, source, target), dtype)
+
+    @instruction
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Give a buffer back. Its next producer waits for the consumer's work so far."""
+        queues.release(current_core(), self._index, tensor._owner)
+
+    @instruction
+    def free_all_event(self) -> None:
+        """Wait for the flags of the freed buffers, and release their event ids."""
+        core = current_core()
+        queue = queues.ready_queue(core, self._index)
+        queues.settle(core, queue.first, queue.count)
+
+    @instruction
+    def has_idle_buffer(self) -> bool:
+        core = current_core()
+        queue = queues.ready_queue(core, self._index)
+        idle = 0
+        for owner in range(queue.first, queue.first + queue.count):
+            idle += core.buffers[owner].state == BufferState.FREE
+        return idle > 0
+
+    @instruction
+    def has_tensor_in_que(self) -> bool:
+        return _held(self._index) > 0
+
+    @instruction
+    def vacant_in_que(self) -> bool:
+        queue = current_core().queues[self._index]
+        return _held(self._index) < (queue.depth or queue.count)
+
+    @instruction
+    def get_tensor_count_in_que(self) -> int:
+        return _held(self._index)
+
+
+@inline
+def _held(index: int) -> int:
+    queue = queues.ready_queue(current_core(), index)
+    return queue.enqueued - queue.dequeued
+
+
+class TQue(TQueBind):
+    """A queue of UB buffers. VECIN passes them from MTE2 to V, and VECOUT from V to MTE3."""
+
+    @instruction
+    def __new__(cls, pos: TPosition = TPosition.VECIN, depth: int = 1) -> "TQue":
+        """Make a queue that holds at most `depth` enqueued tensors, however many buffers it has."""
+        return TQue._of(_new_queue(pos, pos, depth))
+
+
+class TBuf(Value):
+    """Scratch space in the UB. It orders nothing."""
+
+    _index: int
+
+    @instruction
+    def __new__(cls, pos: TPosition = TPosition.VECCALC) -> "TBuf":
+        return TBuf._of(_new_queue(pos, pos, 0))
+
+    @form
+    def get(self, dtype: DataType) -> LocalTensor:
+        """Return the whole buffer, or its first `len` elements."""
+        core = current_core()
+        return _whole(core, queues.ready_queue(core, self._index).first, dtype)
+
+    @form
+    def get(self, dtype: DataType, len: int) -> LocalTensor:
+        return _part(self._index, len, 0, dtype)
+
+    @instruction
+    def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
+        """Return `size` elements from byte `buf_offset`, which is a multiple of 32."""
+        return _part(self._index, size, buf_offset, dtype)
+
+
+@routine
+def _part(index: int, size: int, offset: int, dtype: DataType) -> LocalTensor:
+    core = current_core()
+    owner = queues.ready_queue(core, index).first
+    require_range(core, "the size", size, 0, MAX_COUNT)
+    start = core.buffers[owner].start + bounded(offset)
+    end = start + whole_blocks(tags.bytes_of(dtype._tag, size))
+    if offset & (BLOCK_BYTES - 1):
+        report(core, _ODD_OFFSET, offset)
+    if offset < 0 or end > core.buffers[owner].end:
+        report(core, _PAST_BUFFER, owner=owner, start=start, end=end)
+    return LocalTensor._of(start, end, dtype._tag, owner)
+
+
+class TPipe(Value):
+    """The owner of a kernel's UB and event ids."""
+
+    _index: int
+
+    @instruction
+    def __new__(cls) -> "TPipe":
+        """Start the kernel's one TPipe, which also resets the mask and atomic modes."""
+        core = current_core()
+        if core.block.has_pipe:
+            report(core, _SECOND_PIPE)
+        core.block.has_pipe = True
+        core.block.modes.atomic_op = 0
+        core.block.modes.mask_is_count = False
+        reset_mask(core)
+        spend_scalar(core, core.chip[0].setup_ns)
+        return TPipe._of(0)
+
+    @form
+    def init_buffer(self, que: TQueBind, num: int, len: int) -> None:
+        """Give a queue `num` buffers of `len` bytes, or a TBuf one buffer of `num` bytes.
+
+        Sizes are rounded up to 32 bytes. A kernel may have 64 buffers in all.
+        """
+        core = current_core()
+        require_range(core, "num", num, 1, MAX_ALLOCATED_BUFFERS)
+        require_range(core, "len", len, 1, MAX_COUNT)
+        queues.give_buffers(core, que._index, num, len, BufferState.FREE)
+
+    @form
+    def init_buffer(self, buf: TBuf, num: int) -> None:
+        core = current_core()
+        require_range(core, "the size", num, 1, MAX_COUNT)
+        queues.give_buffers(core, buf._index, 1, num, BufferState.PLAIN)
+
+    @instruction
+    def reset(self) -> None:
+        """Wait for the freed buffers' flags, and drop every allocation."""
+        core = current_core()
+        queues.close_queues(core)
+        release_all(core)
+
+    @instruction
+    def destroy(self) -> None:
+        """Reset, and drain every pipe. The end of the kernel implies it."""
+        core = current_core()
+        queues.close_queues(core)
+        release_all(core)
+        drain(core)
+        core.block.has_pipe = False
+
+    @instruction
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        """Return the lowest free id of an event, without reserving it."""
+        core = current_core()
+        return free_event_id(core, engine_event(core, event))
+
+    @instruction
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
+        """Reserve an id from the pool that the queues use too."""
+        core = current_core()
+        index = engine_event(core, event)
+        event_id = free_event_id(core, index)
+        core.block.ids_taken[index] |= 1 << event_id
+        return event_id
+
+    @instruction
+    def release_event_id(self, id: int, event: HardEvent = HardEvent.V_S) -> None:
+        core = current_core()
+        core.block.ids_taken[engine_event(core, event)] &= ~(1 << checked_event_id(core, id))
+
+
+@instruction
+def get_tpipe_ptr() -> TPipe:
+    """Return the kernel's TPipe."""
+    return TPipe._of(0)

@@ -1,0 +1,268 @@
+"""Compare and Select, which pass one bit per element between them."""
+
+from ascend_sim._base.features import Feature
+from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascend_sim._compile.carriers import Mask, Number
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.datapath.sweep import require_same_dtype, require_support
+from ascend_sim._engine.datapath.vectors import (
+    begin_vector,
+    run_count,
+    run_counted_repeats,
+    run_lanes,
+    run_repeats,
+    set_scalar,
+)
+from ascend_sim._engine.isa.arithmetic import set_binary_strides, set_unary_strides
+from ascend_sim._engine.isa.enums import CMPMODE, SelMode
+from ascend_sim._engine.isa.forms import form
+from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
+from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.allocator import require_scratch
+from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.masks import (
+    MAX_REPEATS,
+    active_lanes,
+    end_of_lanes,
+    first_lanes,
+    lanes_of,
+    load_mask,
+)
+from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.timing.banks import time_vector
+
+_PARTIAL_REPEAT = Fault(
+    "misaligned",
+    "{op} of {0} elements is {1} bytes, not a multiple of 256; the chip computes only {2} of them",
+    "round the count up; the surplus bits may be left unused",
+)
+_NOT_A_MASK = Fault("unsupported", "the mask of {op} must be an unsigned tensor, not {0:dtype}")
+_EQUALITY_ONLY = Fault("unsupported", "{soc} compares int32 only with CMPMODE.EQ")
+_FIRST_MODE_ONLY = Fault("unsupported", "{soc} selects only with SelMode.VSEL_CMPMASK_SPR")
+_WRONG_MODE = Fault(
+    "bad-parameter",
+    "sel_mode {0} does not fit src1",
+    "a scalar takes VSEL_TENSOR_SCALAR_MODE, and a tensor one of the other two",
+)
+
+
+@routine
+def _as_bits(core: Core, slot: int, dtype: int) -> None:
+    """See an operand as one bit for each lane, with repeats back to back."""
+    operand = core.job.operands[slot]
+    if tags.is_float(operand.dtype):
+        report(core, _NOT_A_MASK, operand.dtype)
+    operand.dtype = tags.UINT1
+    operand.pitch = lanes_of(dtype) // 8
+    operand.block_pitch = BLOCK_BYTES
+
+
+@routine
+def _begin_compare(core: Core, op: int, arity: int, mode: int) -> None:
+    source = core.job.operands[1]
+    begin_vector(core, op, arity)
+    require_support(core, op, source.dtype)
+    require_range(core, "cmp_mode", mode, CMPMODE.LT, CMPMODE.NE)
+    if arity > 2:
+        require_same_dtype(core, source, core.job.operands[2])
+    orders_integers = source.dtype == tags.INT32 and mode != CMPMODE.EQ
+    if orders_integers and not has(core, Feature.ORDERED_INT32_COMPARE):
+        report(core, _EQUALITY_ONLY)
+    core.job.mode = mode
+
+
+@routine
+def _compare_count(core: Core, count: int) -> None:
+    dtype = core.job.operands[1].dtype
+    _as_bits(core, 0, dtype)
+    size = tags.bytes_of(dtype, count)
+    computed = count & -lanes_of(dtype)
+    if size & (REPEAT_BYTES - 1) and count > 0:
+        report(core, _PARTIAL_REPEAT, count, size, computed)
+    run_count(core, computed)
+
+
+@routine
+def _compare_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool) -> None:
+    dtype = core.job.operands[1].dtype
+    _as_bits(core, 0, dtype)
+    require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
+    require_range(core, "the element size in bits", tags.bits_of(dtype), 16, 32)
+    if is_set_mask:
+        load_mask(core, mask, dtype)
+    lanes = lanes_of(dtype)
+    if has(core, Feature.MASKED_COMPARE):
+        low, high = active_lanes(core, dtype)
+        lanes = end_of_lanes(low, high)
+    low, high = first_lanes(lanes)
+    run_lanes(core, low, high, repeats)
+    if core.settings.timing:
+        time_vector(core, repeats, dtype)
+
+
+@inline
+def _begin_with_tensor(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, mode: int) -> Core:
+    core = bind_pair(dst, src0)
+    bind(core, 2, src1)
+    _begin_compare(core, Op.COMPARE, 3, mode)
+    return core
+
+
+@inline
+def _begin_with_scalar(dst: LocalTensor, src0: LocalTensor, scalar: Number, mode: int) -> Core:
+    core = bind_pair(dst, src0)
+    _begin_compare(core, Op.COMPARE_SCALAR, 2, mode)
+    set_scalar(core, scalar)
+    return core
+
+
+@form
+def compare(
+    dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, cmp_mode: CMPMODE, count: int
+) -> None:
+    """Compare on pipe V. Element i gives bit i % 8 of byte i // 8; any NaN gives 0, even for NE.
+
+    `count` elements must fill whole repeats of 256 bytes. A2, 310P and 910 ignore `mask`.
+    """
+    _compare_count(_begin_with_tensor(dst, src0, src1, cmp_mode), count)
+
+
+@form
+def compare(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core = _begin_with_tensor(dst, src0, src1, cmp_mode)
+    set_binary_strides(core, repeat_params, 2)
+    _compare_repeats(core, mask, repeat_times, is_set_mask)
+
+
+@form
+def compare_scalar(
+    dst: LocalTensor, src0: LocalTensor, src1_scalar: Number, cmp_mode: CMPMODE, count: int
+) -> None:
+    """Compare with a scalar, as `compare` does with a tensor. Not on 910."""
+    _compare_count(_begin_with_scalar(dst, src0, src1_scalar, cmp_mode), count)
+
+
+@form
+def compare_scalar(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1_scalar: Number,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: UnaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core = _begin_with_scalar(dst, src0, src1_scalar, cmp_mode)
+    set_unary_strides(core, repeat_params)
+    _compare_repeats(core, mask, repeat_times, is_set_mask)
+
+
+@routine
+def _begin_select(
+    dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, arity: int, mode: int
+) -> Core:
+    core = bind_pair(dst, src0)
+    job = core.job
+    bind(core, 2, sel_mask)
+    begin_vector(core, Op.SELECT, arity)
+    require_support(core, Op.SELECT, dst._dtype)
+    require_same_dtype(core, job.operands[0], job.operands[1])
+    require_range(core, "sel_mode", mode, 0, SelMode.VSEL_TENSOR_TENSOR_MODE)
+    if (mode == SelMode.VSEL_TENSOR_SCALAR_MODE) != (arity == 3):
+        report(core, _WRONG_MODE, mode)
+    if arity == 4:
+        require_same_dtype(core, job.operands[0], job.operands[3])
+    _as_bits(core, 2, dst._dtype)
+    job.mode = mode
+    if mode == SelMode.VSEL_CMPMASK_SPR:
+        job.operands[2].pitch = 0
+    elif not has(core, Feature.LONG_SELECT):
+        report(core, _FIRST_MODE_ONLY)
+    else:
+        require_scratch(core)
+    return core
+
+
+@form
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    sel_mode: SelMode,
+    count: int,
+) -> None:
+    """Take `src0` where a bit of `sel_mask` is 1 and `src1` where it is 0, on pipe V.
+
+    `VSEL_CMPMASK_SPR` reads the first repeat's bits again for every repeat. The other two modes
+    read on, and on A2 and 310P use the scratch area at the top of the UB.
+    """
+    bind(current_core(), 3, src1)
+    core = _begin_select(dst, sel_mask, src0, 4, sel_mode)
+    if sel_mode == SelMode.VSEL_CMPMASK_SPR:
+        run_counted_repeats(core, count)
+    else:
+        run_count(core, count)
+
+
+@form
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    src1: Number,
+    sel_mode: SelMode,
+    count: int,
+) -> None:
+    core = _begin_select(dst, sel_mask, src0, 3, sel_mode)
+    set_scalar(core, src1)
+    run_count(core, count)
+
+
+@form
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    sel_mode: SelMode,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    bind(current_core(), 3, src1)
+    core = _begin_select(dst, sel_mask, src0, 4, sel_mode)
+    set_binary_strides(core, repeat_params, 3)
+    run_repeats(core, mask, repeat_times, is_set_mask)
+
+
+@form
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    src1: Number,
+    sel_mode: SelMode,
+    mask: Mask,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core = _begin_select(dst, sel_mask, src0, 3, sel_mode)
+    set_scalar(core, src1)
+    set_binary_strides(core, repeat_params, 3)
+    run_repeats(core, mask, repeat_times, is_set_mask)

@@ -1,0 +1,208 @@
+"""Flags, barriers, atomic modes and the data cache."""
+
+from ascend_sim._base.features import Feature
+from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import BLOCK_BYTES
+from ascend_sim._compile.memory import uint32s
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.data_cache import flush_cache, flush_line
+from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.checks.taint import require_written
+from ascend_sim._engine.checks.unknowns import is_unknown
+from ascend_sim._engine.datapath.sweep import confine, require_support
+from ascend_sim._engine.isa.dtypes import DataType
+from ascend_sim._engine.isa.enums import CacheLine, DcciDst, HardEvent, MemDsbT, PipeID
+from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor, View, bind
+from ascend_sim._engine.machine import flags
+from ascend_sim._engine.machine.blocks import barrier
+from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.state import PIPES, Core, PipeIndex, current_core
+
+_NO_SUCH_EVENT = Fault("bad-parameter", "{0} is not a HardEvent between a vector core's pipes")
+_NO_SUCH_BARRIER = Fault(
+    "bad-parameter", "pipe_barrier takes PIPE_V, PIPE_MTE2, PIPE_MTE3 or PIPE_ALL, not pipe {0}"
+)
+_NO_HARDWARE_BARRIER = Fault(
+    "unsupported",
+    "{soc} has no hardware barrier",
+    "on 310P and 910, use sync_all(gm_workspace, ub_workspace)",
+)
+_NO_SOFTWARE_BARRIER = Fault("unsupported", "{soc} has no barrier between cores")
+_SOME_CORES_ONLY = Fault(
+    "unsupported", "used_cores is {0} of {1} blocks; only a barrier of all blocks is modelled"
+)
+_WORKSPACE_NOT_ZEROED = Fault(
+    "bad-parameter",
+    "{buffer} must start as zeros, or a core may pass the barrier too early",
+    "zero it on the host",
+)
+_NO_DATA_CACHE_CONTROL = Fault("unsupported", "{soc} cannot flush its data cache")
+
+
+def _event_table() -> tuple[int, ...]:
+    table = [-1] * (max(HardEvent) + 1)
+    for event in HardEvent:
+        source, target = (PipeIndex[name] for name in event.name.split("_"))
+        table[event] = source * PIPES + target
+    return tuple(table)
+
+
+_EVENTS = _event_table()
+
+
+@routine
+def engine_event(core: Core, event: int) -> int:
+    index = _EVENTS[event] if 0 <= event < len(_EVENTS) else -1
+    if index < 0:
+        report(core, _NO_SUCH_EVENT, event)
+    return index
+
+
+@inline
+def checked_event_id(core: Core, event_id: int) -> int:
+    require_range(core, "event_id", event_id, 0, core.chip[0].event_ids - 1)
+    return event_id
+
+
+@instruction
+def set_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Set flag X_Y once pipe X's earlier work is complete. Ids are 0 to 7; on 910, 0 to 3."""
+    core = current_core()
+    spend(core)
+    flags.set_flag(core, engine_event(core, event), checked_event_id(core, event_id))
+
+
+@instruction
+def wait_flag(event: HardEvent, event_id: int = 0) -> None:
+    """Hold pipe Y until flag X_Y is set, and clear it. The set must come first in the program."""
+    core = current_core()
+    spend(core)
+    flags.wait_flag(core, engine_event(core, event), checked_event_id(core, event_id))
+
+
+@instruction
+def pipe_barrier(pipe: PipeID) -> None:
+    """Finish a pipe's earlier instructions before its later ones. `PIPE_ALL` drains every pipe."""
+    core = current_core()
+    spend(core)
+    if pipe == PipeID.PIPE_ALL:
+        flags.drain(core)
+    elif pipe == PipeID.PIPE_V:
+        flags.finish_pipe(core, PipeIndex.V, PipeIndex.V)
+    elif pipe == PipeID.PIPE_MTE2:
+        flags.finish_pipe(core, PipeIndex.MTE2, PipeIndex.MTE2)
+    elif pipe == PipeID.PIPE_MTE3:
+        flags.finish_pipe(core, PipeIndex.MTE3, PipeIndex.MTE3)
+    else:
+        report(core, _NO_SUCH_BARRIER, pipe)
+
+
+@form
+def sync_all(is_aiv_only: bool = True) -> None:
+    """Drain this core's pipes and wait for every block. It does not flush the data cache.
+
+    The hardware form is on 950 and A2. The software form is on all but 310B; each workspace
+    needs 32 bytes a block, and the one in global memory must start as zeros.
+    """
+    core = current_core()
+    if not has(core, Feature.HARDWARE_BARRIER):
+        report(core, _NO_HARDWARE_BARRIER)
+    barrier(core)
+
+
+@form
+def sync_all(
+    gm_workspace: GlobalTensor,
+    ub_workspace: LocalTensor,
+    used_cores: int = 0,
+    is_aiv_only: bool = True,
+) -> None:
+    core = current_core()
+    blocks = core.settings.block_dim
+    if not has(core, Feature.SOFTWARE_BARRIER):
+        report(core, _NO_SOFTWARE_BARRIER)
+    if used_cores != 0 and used_cores != blocks:
+        report(core, _SOME_CORES_ONLY, used_cores, blocks)
+    core.job.op = Op.SYNC_ALL
+    _fits_barrier(core, ub_workspace)
+    operand = core.job.operands[0]
+    if _fits_barrier(core, gm_workspace) and not is_unknown(core, operand, 1):
+        if core.settings.check:
+            require_written(core, operand, 1)
+        if uint32s(operand.host + core.block.index * BLOCK_BYTES)[0] != 0:
+            report(core, _WORKSPACE_NOT_ZEROED, owner=operand.owner)
+    barrier(core)
+
+
+@routine
+def _fits_barrier(core: Core, workspace: View) -> bool:
+    bind(core, 0, workspace)
+    core.job.operands[0].length = core.settings.block_dim * BLOCK_BYTES
+    return confine(core, core.job.operands[0], 1, True)
+
+
+@routine
+def _set_atomic(op: int, dtype: DataType) -> None:
+    core = current_core()
+    require_support(core, op, dtype._tag)
+    core.block.modes.atomic_op = op
+    core.block.modes.atomic_dtype = dtype._tag
+    core.block.modes.atomic_site = core.site
+
+
+@instruction
+def set_atomic_add(dtype: DataType) -> None:
+    """Make every later copy to global memory add to it, as `dtype`, until `set_atomic_none`."""
+    _set_atomic(Op.ATOMIC_ADD, dtype)
+
+
+@instruction
+def set_atomic_max(dtype: DataType) -> None:
+    """Make every later copy to global memory keep the larger value. 950 and A2 only."""
+    _set_atomic(Op.ATOMIC_MAX, dtype)
+
+
+@instruction
+def set_atomic_min(dtype: DataType) -> None:
+    """Make every later copy to global memory keep the smaller value. 950 and A2 only."""
+    _set_atomic(Op.ATOMIC_MIN, dtype)
+
+
+@instruction
+def set_atomic_none() -> None:
+    """Go back to overwriting. Call it before the kernel ends."""
+    current_core().block.modes.atomic_op = 0
+
+
+@routine
+def _clean(entire_type: int, dst: GlobalTensor) -> None:
+    core = current_core()
+    if not has(core, Feature.DATA_CACHE_CONTROL):
+        report(core, _NO_DATA_CACHE_CONTROL)
+    if entire_type == CacheLine.ENTIRE_DATA_CACHE:
+        flush_cache(core)
+    else:
+        flush_line(core, dst._address)
+
+
+@form
+def data_cache_clean_and_invalid(
+    entire_type: CacheLine, dst: GlobalTensor, dcci_dst: DcciDst = DcciDst.CACHELINE_ALL
+) -> None:
+    """Write back and drop the data cache's line at `dst`, or all of its lines. Not on 910."""
+    _clean(entire_type, dst)
+
+
+@form
+def data_cache_clean_and_invalid(
+    entire_type: CacheLine, dcci_dst: DcciDst, dst: GlobalTensor
+) -> None:
+    _clean(entire_type, dst)
+
+
+@instruction
+def data_sync_barrier(arg0: MemDsbT) -> None:
+    """Hold all later instructions until the scalar unit's accesses are complete."""
+    flags.finish_pipe(current_core(), PipeIndex.S, PipeIndex.S)

@@ -1,0 +1,184 @@
+"""Hands out a core's Unified Buffer, as fresh memory that holds poison."""
+
+import ctypes
+from collections.abc import Callable
+
+from ascend_sim._base.operations import Op
+from ascend_sim._base.poison import POISON
+from ascend_sim._base.soc import BLOCK_BYTES
+from ascend_sim._compile.layouts import Pointer, pointer_to
+from ascend_sim._compile.memory import address_of, fill_bytes, most
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.taint import jobs
+from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.state import (
+    FIRST_UB_BUFFER,
+    MAX_BUFFERS,
+    PIPES,
+    REGISTER_BYTES,
+    REGISTERS,
+    WHOLE_UB,
+    Buffer,
+    Core,
+    Declaration,
+    append,
+)
+from ascend_sim._engine.values.loops import run_loop
+
+MAX_ALLOCATED_BUFFERS = 64
+
+_BUFFER_BYTES = ctypes.sizeof(Buffer)
+_DECLARATION_BYTES = ctypes.sizeof(Declaration)
+_declarations: Callable[[int], Pointer[Declaration]] = pointer_to(Declaration)
+
+UB_OVERFLOW = Fault(
+    "ub-overflow",
+    "the buffers need {0:,} bytes of UB, and {soc} has {1:,}: {2:,} too many{layout}",
+    "shrink the tile, or use fewer buffers",
+)
+_TOO_MANY = Fault(
+    "queue-misuse", "this makes {0} buffers, and a kernel may have {1}, queues and TBufs together"
+)
+_SCRATCH_OVERLAP = Fault(
+    "scratch-overlap",
+    "{op} uses the scratch area at the top of the UB, and buffers cover it: {0:,} bytes are "
+    "allocated, where {1:,} are safe",
+    "allocate less, or avoid this call",
+    severity="warning",
+)
+_NO_REGISTERS = Fault("bad-parameter", "the threads need {0:,} bytes of registers, of {1:,}")
+
+
+@routine
+def describe_ub(core: Core, owner: int, start: int, end: int, signature: int) -> None:
+    """Set up an entry of the core's buffer table."""
+    buffer = core.buffers[owner]
+    fill_bytes(address_of(buffer), 0, _BUFFER_BYTES)
+    buffer.start = start
+    buffer.end = end
+    buffer.host = core.ub
+    buffer.shadow = core.ub_shadow
+    buffer.signature = signature
+    buffer.site = core.site
+    if not core.settings.has_values:
+        buffer.unknown_start = start
+        buffer.unknown_end = end
+
+
+@routine
+def _refresh(core: Core, start: int, end: int) -> None:
+    if core.settings.check:
+        fill_bytes(core.ub_shadow + start // 8, 0, (end - start) // 8)
+    if core.settings.has_values:
+        job = jobs(core.scratch)[0]
+        job.operands[0].host = core.ub + start
+        job.count = (end - start) // 8
+        job.rows = 1
+        job.whole = POISON
+        run_loop(job, Op.DUPLICATE, 0, tags.UINT64, tags.UINT64)
+
+
+@inline
+def whole_blocks(size: int) -> int:
+    return (size + BLOCK_BYTES - 1) & -BLOCK_BYTES
+
+
+@routine
+def _declare(core: Core, start: int, size: int, copies: int) -> None:
+    block = core.block
+    if core.declarations.count < 2 * MAX_BUFFERS:
+        declaration = _declarations(append(core.declarations, _DECLARATION_BYTES))[0]
+        declaration.site = core.site
+        declaration.start = start
+        declaration.size = size * copies
+        declaration.copies = copies
+        declaration.block = block.index
+    end = whole_blocks(start + size * copies)
+    if end > core.chip[0].ub_bytes:
+        # The stop waits for the first use, so that the finding can list the later buffers too.
+        block.overflow_site = block.overflow_site or core.site
+    elif end > block.ub_used:
+        _refresh(core, block.ub_used, end)
+    block.ub_used = most(block.ub_used, end)
+
+
+@inline
+def require_fit(core: Core) -> None:
+    if core.block.overflow_site:
+        core.site = core.block.overflow_site
+        limit = core.chip[0].ub_bytes
+        report(core, UB_OVERFLOW, core.block.ub_used, limit, core.block.ub_used - limit)
+
+
+@inline
+def require_scratch(core: Core) -> None:
+    """Warn if the current instruction's scratch area is allocated."""
+    chip = core.chip[0]
+    if core.block.ub_used > chip.usable_ub_bytes:
+        report(core, _SCRATCH_OVERLAP, core.block.ub_used, chip.usable_ub_bytes)
+
+
+@routine
+def allocate(core: Core, copies: int, size: int) -> int:
+    """Take some buffers of one size from the bump pointer, and return the first one's index."""
+    block = core.block
+    block.allocated_buffers += copies
+    if block.allocated_buffers > MAX_ALLOCATED_BUFFERS:
+        report(core, _TOO_MANY, block.allocated_buffers, MAX_ALLOCATED_BUFFERS)
+    first = FIRST_UB_BUFFER + block.buffer_count
+    padded = whole_blocks(size)
+    _declare(core, block.ub_next, padded, copies)
+    for owner in range(first, first + copies):
+        describe_ub(core, owner, block.ub_next, block.ub_next + padded, 1 << (owner & 63))
+        block.ub_next += padded
+    block.buffer_count += copies
+    return first
+
+
+@routine
+def claim(core: Core, start: int, size: int) -> int:
+    """Return a buffer at an address that the kernel chose, which may overlap any other."""
+    block = core.block
+    owner = FIRST_UB_BUFFER + block.buffer_count
+    for known in range(FIRST_UB_BUFFER, owner):
+        buffer = core.buffers[known]
+        if buffer.start == start and buffer.end == start + size and buffer.signature == -1:
+            return known
+    _declare(core, start, size, 1)
+    require_fit(core)
+    if block.buffer_count - block.allocated_buffers >= MAX_BUFFERS - MAX_ALLOCATED_BUFFERS:
+        return WHOLE_UB
+    describe_ub(core, owner, start, start + size, -1)
+    block.buffer_count += 1
+    return owner
+
+
+@routine
+def release_all(core: Core) -> None:
+    require_fit(core)
+    core.block.buffer_count = 0
+    core.block.allocated_buffers = 0
+    core.block.ub_next = 0
+    # The next buffers take the same bytes under other signatures.
+    for index in range(2 * PIPES):
+        core.logs[index].signature = -1
+
+
+@routine
+def allocate_registers(core: Core, size: int) -> int:
+    """Return the address of fresh SIMT registers, which the engine keeps above the UB."""
+    start = core.buffers[REGISTERS].start + core.block.register_bytes
+    core.block.register_bytes += whole_blocks(size)
+    if size < 0 or core.block.register_bytes > REGISTER_BYTES:
+        report(core, _NO_REGISTERS, core.block.register_bytes, REGISTER_BYTES)
+    _refresh(core, start, start + whole_blocks(size))
+    return start
+
+
+@routine
+def forget_declarations(core: Core) -> None:
+    """Drop the last block's list of buffers, unless it is block 0's, which the launch shows."""
+    entries = core.declarations
+    while entries.count and _declarations(entries.data)[entries.count - 1].block:
+        entries.count -= 1

@@ -1,0 +1,191 @@
+"""The life of a block on a core: its start, its barriers and its end."""
+
+import ctypes
+
+from llvmlite import ir as llir
+from numba.core import types
+
+from ascend_sim._compile.callees import primitive
+from ascend_sim._compile.layouts import offset_of
+from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes
+from ascend_sim._compile.routines import Halt, call_address, call_host, inline, routine
+from ascend_sim._compile.units import Emitter
+from ascend_sim._engine.checks.data_cache import flush_cache, publish_unflushed
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.logs import close_logs
+from ascend_sim._engine.machine.allocator import describe_ub, forget_declarations
+from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_barrier
+from ascend_sim._engine.machine.queues import close_queues
+from ascend_sim._engine.machine.state import (
+    FIRST_TENSOR,
+    NO_BUFFER,
+    PIPES,
+    REGISTER_BYTES,
+    REGISTERS,
+    REUSE_SAMPLES,
+    WHOLE_UB,
+    Block,
+    Core,
+    PipeIndex,
+    Shared,
+)
+
+FINISHED = 1 << 62
+REGISTER_ALIGNMENT = 512
+# The host's answers at a barrier.
+RELEASED, ABANDONED = 1, 2
+
+_BLOCK_BYTES = ctypes.sizeof(Block)
+_NEXT_BLOCK_OFFSET = offset_of(Shared, "next_block")
+
+_ATOMIC_LEFT = Fault(
+    "state-left",
+    "atomic mode is still on when the kernel ends, so the next kernel's stores would combine too",
+    "call set_atomic_none() after the last atomic store",
+)
+_COUNTER_LEFT = Fault(
+    "state-left",
+    "the mask is still in counter mode when the kernel ends",
+    "call set_mask_norm() and reset_mask() after the last use",
+)
+_MASK_LEFT = Fault(
+    "state-left",
+    "the mask that is set here is still in force when the kernel ends",
+    "call reset_mask() after the last use",
+    severity="warning",
+)
+_MORE_BLOCKS_THAN_CORES = Fault(
+    "deadlock",
+    "sync_all never ends: {0} blocks were launched on {1} cores, and the later ones cannot start",
+    "launch at most one block per core",
+)
+
+
+@routine
+def prepare(core: Core) -> None:
+    """Ready a core, whose `shared` and `chip` are set, for the blocks of a launch."""
+    core.settings = core.shared[0].settings
+    core.site = 0
+    core.is_data_dependent = False
+    core.reports.count = 0
+    core.declarations.count = 0
+    core.published.count = 0
+    for index in range(core.settings.tensor_count):
+        core.buffers[FIRST_TENSOR + index] = core.shared[0].tensors[index]
+
+
+@routine
+def start_block(core: Core) -> bool:
+    """Claim the next block of the launch, if there is one."""
+    index = atomic_add(address_of(core.shared) + _NEXT_BLOCK_OFFSET, 1)
+    if index > core.shared[0].last_block:
+        return False
+    fill_bytes(address_of(core.block), 0, _BLOCK_BYTES)
+    core.block.index = index
+    core.block.first_report = core.reports.count
+    core.site = 0
+    core.fuel = 0
+    reset_mask(core)
+    forget_declarations(core)
+    ub_bytes = core.chip[0].ub_bytes
+    registers = (ub_bytes + REGISTER_ALIGNMENT) & -REGISTER_ALIGNMENT
+    describe_ub(core, NO_BUFFER, 0, 0, 0)
+    describe_ub(core, WHOLE_UB, 0, ub_bytes, -1)
+    describe_ub(core, REGISTERS, registers, registers + REGISTER_BYTES, 1 << REGISTERS)
+    for tensor in range(core.settings.tensor_count):
+        buffer, fresh = core.buffers[FIRST_TENSOR + tensor], core.shared[0].tensors[tensor]
+        buffer.unknown_start = fresh.unknown_start
+        buffer.unknown_end = fresh.unknown_end
+        buffer.stored_end = 0
+        buffer.origin = fresh.origin
+        buffer.written_at = fresh.written_at
+        buffer.touched_at = fresh.touched_at
+    if core.settings.timing:
+        fill_bytes(address_of(core.reuse), 0, 16 * REUSE_SAMPLES)
+    return True
+
+
+@inline
+def reset_mask(core: Core) -> None:
+    modes = core.block.modes
+    modes.mask_low = -1
+    modes.mask_high = -1
+    modes.mask_site = modes.mask_site if modes.mask_is_count else 0
+
+
+@routine
+def end_block(core: Core) -> None:
+    """Do what the end of a kernel implies, and report what it leaves behind."""
+    close_queues(core)
+    report_flags_left(core)
+    modes = core.block.modes
+    if modes.atomic_op:
+        core.site = modes.atomic_site
+        report(core, _ATOMIC_LEFT)
+    if modes.mask_site:
+        core.site = modes.mask_site
+        report(core, _COUNTER_LEFT if modes.mask_is_count else _MASK_LEFT)
+    retire_block(core)
+
+
+@routine
+def retire_block(core: Core) -> None:
+    """Publish the block's accesses and times, whether it ended or was stopped."""
+    block = core.block
+    for pipe in range(PIPES):
+        block.result.busy[pipe] = block.pipes[pipe].busy
+    drain(core)
+    close_logs(core)
+    flush_cache(core)
+    block.result.end = block.pipes[PipeIndex.S].free
+    block.result.instructions = block.spent - core.fuel
+    results = core.shared[0].results
+    results[block.index] = block.result
+    atomic_add(results[block.index], FINISHED)
+
+
+def _emit_kernel_call(at: Emitter, kernel: llir.Value, arguments: llir.Value) -> None:
+    call_address(at, kernel, types.none(types.int64), [arguments])
+
+
+@primitive(_emit_kernel_call)
+def _call_kernel(kernel: int, arguments: int) -> None: ...
+
+
+@routine
+def run_blocks(core: Core) -> None:
+    while start_block(core):
+        _call_kernel(core.settings.kernel, core.settings.arguments)
+        end_block(core)
+
+
+@primitive(lambda at, block: call_host(at, "meet_at_barrier", block), types.int64)
+def _meet_at_barrier(block: int) -> int: ...
+
+
+@primitive(lambda at, block: call_host(at, "wait_for_turn", block), types.int64)
+def _wait_for_turn(block: int) -> int: ...
+
+
+@routine
+def barrier(core: Core) -> None:
+    """Drain the core's pipes, and wait for every other block."""
+    if core.settings.block_dim > core.chip[0].cores:
+        report(core, _MORE_BLOCKS_THAN_CORES, core.settings.block_dim, core.chip[0].cores)
+    drain(core)
+    close_logs(core)
+    if _meet_at_barrier(core.block.index) == ABANDONED:
+        raise Halt
+    core.block.epoch += 1
+    publish_unflushed(core)
+    resume_after_barrier(core)
+
+
+@inline
+def take_turn(core: Core) -> None:
+    """Let all earlier blocks go first, so that atomic sums do not depend on host threads."""
+    block = core.block
+    is_needed = not (core.settings.private_atomics or core.settings.shape_only)
+    if is_needed and block.ordered_epoch <= block.epoch:
+        block.ordered_epoch = block.epoch + 1
+        _wait_for_turn(block.index)

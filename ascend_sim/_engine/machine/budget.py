@@ -1,0 +1,37 @@
+"""Stops a kernel that runs for too long, or that the user has interrupted."""
+
+from ascend_sim._compile.layouts import offset_of
+from ascend_sim._compile.memory import address_of, atomic_min, least
+from ascend_sim._compile.routines import Halt, inline, routine
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.machine.state import Core, Shared
+
+_POLL_INTERVAL = 1024
+_LAST_BLOCK_OFFSET = offset_of(Shared, "last_block")
+
+_RUNAWAY = Fault(
+    "runaway",
+    "this core is still running after {0} instructions and loop iterations",
+    "look for a loop that never ends; if the work is real, raise Device(max_instructions=...)",
+)
+
+
+@routine
+def refuel(core: Core) -> None:
+    """Give the core its next share of the budget, once `core.fuel` is below 0."""
+    if core.block.index > core.shared[0].last_block:
+        raise Halt
+    granted = least(_POLL_INTERVAL, core.settings.budget - core.block.spent)
+    if granted <= 0:
+        # The other blocks would most likely spend their budgets on the same loop.
+        atomic_min(address_of(core.shared) + _LAST_BLOCK_OFFSET, core.block.index)
+        report(core, _RUNAWAY, core.settings.budget)
+    core.block.spent += granted
+    core.fuel += granted
+
+
+@inline
+def spend(core: Core) -> None:
+    core.fuel -= 1
+    if core.fuel < 0:
+        refuel(core)

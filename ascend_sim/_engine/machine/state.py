@@ -1,0 +1,497 @@
+"""All that the engine knows during a launch, and how it finds the core that it is running."""
+
+import ctypes
+from enum import IntEnum
+from typing import Annotated, TypeAlias
+
+from llvmlite import ir as llir
+from numba.core import cgutils
+
+from ascend_sim._base.dtypes import DTYPES
+from ascend_sim._base.operations import Op
+from ascend_sim._compile.callees import primitive
+from ascend_sim._compile.layouts import ADDRESS, Layout, Pointer, RefType, layout
+from ascend_sim._compile.memory import most, reallocate
+from ascend_sim._compile.routines import export, exported, routine
+from ascend_sim._compile.units import Emitter
+
+PIPES = 4
+EVENTS = PIPES * PIPES
+EVENT_IDS = 8
+MAX_TENSORS = 64
+MAX_QUEUES = 128
+MAX_BUFFERS = 256
+CACHE_LINES = 512
+REUSE_SAMPLES = 256
+REGISTER_BYTES = 128 * 1024
+DTYPE_COUNT = len(DTYPES)
+
+# Indices into `Core.buffers`. The first is where a tensor that was never set points.
+NO_BUFFER = 0
+WHOLE_UB = 1
+REGISTERS = 2
+FIRST_TENSOR = 3
+FIRST_UB_BUFFER = FIRST_TENSOR + MAX_TENSORS
+
+Clock: TypeAlias = Annotated[Pointer[float], PIPES]
+"""For each pipe, the number of its instructions that are known to be complete."""
+Time: TypeAlias = Annotated[Pointer[float], 4]
+"""A moment in nanoseconds, under each of the timeline's four memory loads."""
+
+
+class PipeIndex(IntEnum):
+    S = 0
+    V = 1
+    MTE2 = 2
+    MTE3 = 3
+
+
+class BufferState(IntEnum):
+    PLAIN = 0
+    FREE = 1
+    ALLOCATED = 2
+    ENQUEUED = 3
+    DEQUEUED = 4
+
+
+class AccessKind(IntEnum):
+    READ = 0
+    WRITE = 1
+    ATOMIC = 2
+    DIRTY_LINE = 3
+    """A cache line that a scalar store changed, and that will be written back whole."""
+    UNFLUSHED_LINE = 4
+    """A dirty line that was still in the cache at a barrier."""
+    STALE_READ = 5
+    """A scalar read from a line that was cached before a barrier."""
+
+
+@layout
+class Vector(Layout):
+    """A growing array on the C heap."""
+
+    data: int
+    count: int
+    capacity: int
+
+
+@layout
+class Origin(Layout):
+    """Where the unwritten data in a range of a buffer was first read."""
+
+    site: int
+    owner: int
+    dtype: int
+    start: int
+    end: int
+    spread_start: int
+    spread_end: int
+
+
+@layout
+class Traffic(Layout):
+    """Bytes moved to and from one tensor."""
+
+    loaded: int
+    stored: int
+    fetched: int
+    """What the loads take from memory, in whole transactions."""
+    lines: int
+    bypassed: int
+    near_rereads: int
+    far_rereads: int
+
+
+@layout
+class Buffer(Layout):
+    """A UB buffer, or a tensor in global memory. Addresses are the simulator's own."""
+
+    start: int
+    end: int
+    host: int
+    """Added to an address, gives the host's."""
+    shadow: int
+    """The host address of one bit per byte, set where it is written; 0 if all of it is."""
+    shadow_base: int
+    signature: int
+    """Buffers whose signatures share no bit share no byte."""
+    is_global: bool
+    is_read_only: bool
+    is_workspace: bool
+    dtype: int
+    site: int
+    state_site: int
+    state: int
+    ticket: int
+    event: int
+    event_id: int
+    unknown_start: int
+    unknown_end: int
+    """In a shape-only launch, the range whose values were not computed."""
+    store_site: int
+    stored_start: int
+    stored_end: int
+    was_read_back: bool
+    """Whether the kernel has loaded what it had stored, as it would from a workspace."""
+    origin: Origin
+    traffic: Traffic
+    written_at: Time
+    touched_at: Time
+
+
+@layout
+class Queue(Layout):
+    source: int
+    target: int
+    depth: int
+    first: int
+    count: int
+    cursor: int
+    enqueued: int
+    dequeued: int
+
+
+@layout
+class Access(Layout):
+    """`rows` runs of `length` bytes, `pitch` apart."""
+
+    start: int
+    length: int
+    rows: int
+    pitch: int
+    kind: int
+    site: int
+    owner: int
+    sequence: float
+    link: int
+    block: int
+    epoch: int
+
+
+@layout
+class Log(Layout):
+    entries: Vector
+    signature: int
+    latest: float
+
+
+@layout
+class Pipe(Layout):
+    issued: float
+    seen: Clock
+    free: Time
+    """When the pipe can start its next instruction."""
+    done: Time
+    busy: Time
+
+
+@layout
+class Flag(Layout):
+    site: int
+    clock: Clock
+    time: Time
+
+
+@layout
+class CacheLine(Layout):
+    address: int
+    owner: int
+    site: int
+    epoch: int
+    is_dirty: bool
+    overwritten_at: int
+
+
+@layout
+class Operand(Layout):
+    address: int
+    end: int
+    dtype: int
+    owner: int
+    pitch: int
+    block_pitch: int
+    length: int
+    host: int
+
+
+@layout
+class Job(Layout):
+    """The instruction in hand. Operand 0 is its destination."""
+
+    op: int
+    mode: int
+    pipe: int
+    arity: int
+    reads_dst: bool
+    count: int
+    rows: int
+    whole: int
+    real: float
+    skew: int
+    """The bit of a select mask's first byte at which the lanes start."""
+    operands: Annotated[Pointer[Operand], 4]
+
+
+@layout
+class Report(Layout):
+    fault: int
+    site: int
+    earlier_site: int
+    op: int
+    block: int
+    count: int
+    owner: int
+    buffer_site: int
+    buffer_bytes: int
+    dtype: int
+    start: int
+    end: int
+    values: Annotated[Pointer[int], 4]
+
+
+@layout
+class Declaration(Layout):
+    site: int
+    start: int
+    size: int
+    copies: int
+    block: int
+
+
+@layout
+class TraceEvent(Layout):
+    site: int
+    op: int
+    pipe: int
+    detail: int
+    start: Time
+    end: Time
+
+
+@layout
+class BlockResult(Layout):
+    progress: int
+    """The number of barriers that the block has reached, or `FINISHED`."""
+    instructions: int
+    events: int
+    bursts: int
+    address_hash: int
+    share_start: int
+    share_end: int
+    share_bytes: int
+    """The span of the largest tensor that the block touches, and how much of it."""
+    end: Time
+    busy: Annotated[Pointer[Time], PIPES]
+
+
+@layout
+class Capability(Layout):
+    dtypes: int
+    quirks: int
+    cycles: float
+    cycles_16bit: float
+
+
+@layout
+class Chip(Layout):
+    features: int
+    """A bit for each `Feature`."""
+    cores: int
+    ub_bytes: int
+    usable_ub_bytes: int
+    event_ids: int
+    cycle_ns: float
+    issue_ns: float
+    scalar_access_ns: float
+    vector_fixed_ns: float
+    dma_issue_ns: float
+    burst_ns: float
+    load_ns_per_byte: float
+    store_ns_per_byte: float
+    store_latency_ns: float
+    barrier_ns: float
+    setup_ns: float
+    line_bytes: int
+    ones: Time
+    stretches: Time
+    capabilities: Annotated[Pointer[Capability], len(Op)]
+    cast_modes: Annotated[Pointer[int], DTYPE_COUNT * DTYPE_COUNT]
+
+
+@layout
+class Settings(Layout):
+    """What is fixed for a launch. Each core has a copy."""
+
+    block_dim: int
+    check: bool
+    timing: bool
+    shape_only: bool
+    has_values: bool
+    auto_sync: bool
+    private_atomics: bool
+    narrow_integers: bool
+    budget: int
+    trace_events: int
+    load_latency_ns: float
+    l2_share_bytes: int
+    largest_tensor: int
+    tensor_count: int
+    kernel: int
+    arguments: int
+
+
+@layout
+class Shared(Layout):
+    """What the cores of a launch have in common."""
+
+    settings: Settings
+    next_block: int
+    last_block: int
+    """Lowered to stop the blocks after it."""
+    barrier_time: Time
+    tensors: Pointer[Buffer]
+    results: Pointer[BlockResult]
+    trace: Pointer[TraceEvent]
+
+
+@layout
+class Modes(Layout):
+    """The registers that outlive an instruction."""
+
+    atomic_op: int
+    atomic_dtype: int
+    atomic_site: int
+    mask_is_count: bool
+    mask_site: int
+    mask_low: int
+    mask_high: int
+    has_pad_value: bool
+    pad_whole: int
+    pad_real: float
+    has_deq_scale: bool
+    deq_scale: float
+    gathered: int
+    compare_mask: Annotated[Pointer[int], 2]
+
+
+@layout
+class Block(Layout):
+    """What starts afresh with each block."""
+
+    index: int
+    epoch: int
+    ordered_epoch: int
+    spent: int
+    first_report: int
+    buffer_count: int
+    allocated_buffers: int
+    queue_count: int
+    has_pipe: bool
+    ub_next: int
+    ub_used: int
+    overflow_site: int
+    register_bytes: int
+    cached_lines: int
+    last_line: int
+    mask_start: int
+    mask_end: int
+    """The compare result whose unwritten bits `Core.junk_lanes` holds."""
+    traffic: int
+    modes: Modes
+    pipes: Annotated[Pointer[Pipe], PIPES]
+    flags_set: Annotated[Pointer[int], EVENTS]
+    flags_doubled: Annotated[Pointer[int], EVENTS]
+    ids_taken: Annotated[Pointer[int], EVENTS]
+    result: BlockResult
+
+
+@layout
+class Core(Layout):
+    """One simulated core, which a host thread uses for one block after another."""
+
+    site: int
+    fuel: int
+    is_data_dependent: bool
+    chip: Pointer[Chip]
+    shared: Pointer[Shared]
+    ub: int
+    ub_shadow: int
+    junk_lanes: int
+    scratch: int
+    settings: Settings
+    job: Job
+    block: Block
+    probe: Pointer[Access]
+    """The access that is being checked, in the place that its log has ready for it."""
+    moment: Time
+    reports: Vector
+    declarations: Vector
+    published: Vector
+    logs: Annotated[Pointer[Log], 2 * 2 * PIPES]
+    chains: Annotated[Pointer[int], 64]
+    flags: Annotated[Pointer[Flag], EVENTS * EVENT_IDS]
+    queues: Annotated[Pointer[Queue], MAX_QUEUES]
+    buffers: Annotated[Pointer[Buffer], FIRST_UB_BUFFER + MAX_BUFFERS]
+    cache: Annotated[Pointer[CacheLine], CACHE_LINES]
+    reuse: Annotated[Pointer[int], 2 * REUSE_SAMPLES]
+
+
+@routine
+def reserve(vector: Vector, count: int, item_bytes: int) -> None:
+    """Make room for `count` items in all."""
+    if count > vector.capacity:
+        capacity = most(count, 2 * vector.capacity)
+        data = reallocate(vector.data, capacity * item_bytes)
+        if data == 0:
+            raise MemoryError
+        vector.data = data
+        vector.capacity = capacity
+
+
+@routine
+def append(vector: Vector, item_bytes: int) -> int:
+    """Return the address of a new last item."""
+    reserve(vector, vector.count + 1, item_bytes)
+    vector.count += 1
+    return vector.data + (vector.count - 1) * item_bytes
+
+
+# CPython's thread-specific storage works without the GIL, on every platform.
+_python = ctypes.PyDLL(None, handle=ctypes.pythonapi._handle)
+_python.PyThread_tss_alloc.restype = ctypes.c_void_p
+_python.PyThread_tss_get.restype = ctypes.c_void_p
+_KEY = ctypes.c_void_p(_python.PyThread_tss_alloc())
+_python.PyThread_tss_create(_KEY)
+export("realloc", ctypes.cast(_python.PyMem_RawRealloc, ctypes.c_void_p).value or 0)
+export("core_key", _KEY.value or 0)
+export("get_core", ctypes.cast(_python.PyThread_tss_get, ctypes.c_void_p).value or 0)
+
+
+def free_vectors(core: Core) -> None:
+    logs = [core.logs[index].entries for index in range(4 * PIPES)]
+    for vector in (core.reports, core.declarations, core.published, *logs):
+        _python.PyMem_RawFree(ctypes.c_void_p(vector.data))
+
+
+def attach(core: Core | None) -> None:
+    """Make `core` the one that this thread's instructions run on."""
+    _python.PyThread_tss_set(_KEY, None if core is None else ctypes.byref(core))
+
+
+def attached() -> Core | None:
+    address = _python.PyThread_tss_get(_KEY)
+    return Core.from_address(address) if address else None
+
+
+def emit_current_core(at: Emitter) -> llir.Value:
+    key = exported(at, "core_key")
+    signature = llir.FunctionType(ADDRESS, [key.type])
+    lookup = cgutils.get_or_insert_function(at.builder.module, signature, "ascend_sim.get_core")
+    # The answer never changes within a call, so LLVM may hoist and merge the look-ups.
+    lookup.attributes.add("readnone")
+    lookup.attributes.add("nounwind")
+    return at.builder.call(lookup, [key])
+
+
+@primitive(emit_current_core, RefType(Core))
+def current_core() -> Core: ...

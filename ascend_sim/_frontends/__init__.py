@@ -1,0 +1,1 @@
+"""The kernel languages. Each hands the runtime a compiled kernel."""

@@ -1,0 +1,1 @@
+"""`@asc.jit`: kernels that are written in Python."""

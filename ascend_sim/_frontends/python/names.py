@@ -1,0 +1,61 @@
+"""Finds a Python kernel's lines, and the names that they give its buffers."""
+
+import ast
+import linecache
+import threading
+from functools import lru_cache
+
+from ascend_sim._base.findings import Site
+from ascend_sim._engine.isa.forms import site_at
+
+# CPython 3.11 raises SystemError when two threads build syntax trees at once.
+_parser_lock = threading.Lock()
+
+
+@lru_cache(maxsize=32)
+def _names_by_line(source: str) -> dict[int, str]:
+    names = {}
+    try:
+        with _parser_lock:
+            tree = ast.parse(source)
+    except SyntaxError:
+        return {}
+    for node in ast.walk(tree):
+        if not isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
+            continue
+        call = node.value
+        if not isinstance(call, ast.Call):
+            continue
+        if isinstance(call.func, ast.Attribute) and call.func.attr == "init_buffer":
+            keywords = [keyword.value for keyword in call.keywords if keyword.arg in ("que", "buf")]
+            named = [*call.args[:1], *keywords]
+        elif isinstance(node, ast.Expr):
+            continue
+        else:
+            named = node.targets if isinstance(node, ast.Assign) else [node.target]
+        for line in range(call.lineno, (call.end_lineno or call.lineno) + 1):
+            names[line] = ast.unparse(named[0]) if named else ""
+    return names
+
+
+@lru_cache(maxsize=4096)
+def _buffer_name(word: int) -> str:
+    """Return the variable that the `init_buffer` or `LocalTensor` call on a line is about."""
+    site = site_at(word)
+    if site is None:
+        return "the UB"
+    name = _names_by_line("".join(linecache.getlines(site.file))).get(site.line)
+    return name or f"the buffer of line {site.line}"
+
+
+class PythonSources:
+    """A Python kernel's site is the address of a text that names its line."""
+
+    def site(self, word: int) -> Site | None:
+        return site_at(word)
+
+    def callers(self, word: int) -> tuple[Site, ...]:
+        return ()
+
+    def buffer_name(self, word: int) -> str:
+        return _buffer_name(word)

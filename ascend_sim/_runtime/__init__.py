@@ -1,0 +1,1 @@
+"""Devices, and the launch of a compiled kernel of any language."""

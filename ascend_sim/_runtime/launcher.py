@@ -1,0 +1,183 @@
+"""One launch, from the call to its record."""
+
+import ctypes
+import operator
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ascend_sim._base.errors import CompileError, KernelError, UsageError
+from ascend_sim._base.findings import Finding, Site
+from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._engine.machine import blocks
+from ascend_sim._engine.machine.chip import chip_of
+from ascend_sim._engine.machine.scheduler import Scheduler, numpy_layout
+from ascend_sim._engine.machine.state import BlockResult, Core, Shared, TraceEvent, attached
+from ascend_sim._engine.timing.timeline import STRETCHES
+from ascend_sim._runtime.device import Device, current_device, usable_cpus
+from ascend_sim._runtime.diagnosis import Diagnosis
+from ascend_sim._runtime.kernels import Invocation, MachineCode
+from ascend_sim._runtime.measurements import traffic_of
+from ascend_sim._runtime.records import Launch
+from ascend_sim._timing.model import estimate
+from ascend_sim._timing.trace import Recording
+from ascend_sim.tiling import Plan
+
+MAX_BLOCKS = 65535
+
+
+class Launchable(ABC):
+    """A kernel in any language."""
+
+    name: str
+
+    @abstractmethod
+    def invoke(
+        self, args: Sequence[object], keywords: Mapping[str, object], device: Device
+    ) -> Invocation:
+        """Bind the arguments, or raise `TypeError` if they do not fit the parameters."""
+
+    def __getitem__(self, config: int | tuple[int, object]) -> Callable[..., None]:
+        """Return a function that launches this many blocks. A stream after the count is ignored."""
+        block_dim = config[0] if isinstance(config, tuple) else config
+
+        def launcher(*args: object, **keywords: object) -> None:
+            frame = sys._getframe(1)
+            site = Site(frame.f_code.co_filename, frame.f_lineno)
+            launch(self, block_dim, args, keywords, site=site)
+
+        return launcher
+
+
+def launch(
+    kernel: Launchable,
+    block_dim: object,
+    args: Sequence[object],
+    keywords: Mapping[str, object],
+    *,
+    device: Device | None = None,
+    site: Site | None = None,
+    plan: Plan | None = None,
+    is_extrapolated: bool = False,
+) -> Launch:
+    """Run a kernel, by default on the current device. An error finding raises `KernelError`."""
+    device = device or current_device()
+    if attached() is not None:
+        raise UsageError(f"{site}: a kernel cannot launch another")
+    try:
+        count = operator.index(block_dim)  # type: ignore[arg-type]
+        invocation = kernel.invoke(args, keywords, device)
+    except TypeError as error:
+        raise UsageError(f"{site}: {kernel.name}[{block_dim!r}](...): {error}") from None
+    record = Launch(
+        name=plan.op if plan else kernel.name,
+        soc=device.soc,
+        block_dim=count,
+        plan=plan,
+        tensors={
+            tensor.name: tensor.spec
+            for tensor in invocation.memory.tensors
+            if not tensor.is_workspace
+        },
+    )
+    findings = list(invocation.findings) if device.check else []
+    if not 1 <= count <= MAX_BLOCKS:
+        message = f"the block count is {count}; a launch takes 1 to {MAX_BLOCKS} blocks"
+        hint = "skip the launch when there is no work" if count < 1 else "loop within each block"
+        findings.append(Finding(kind="bad-parameter", message=message, hint=hint))
+    record.findings = tuple(_at(site, finding) for finding in findings)
+    try:
+        if not record.errors:
+            with invocation.load() as code:
+                _run(invocation, code, device, record, is_extrapolated=is_extrapolated)
+    except CompileError as error:
+        record.findings += error.findings
+        raise
+    finally:
+        device._record(record)
+    if record.errors:
+        raise KernelError(record.findings)
+    return record
+
+
+def _at(site: Site | None, finding: Finding) -> Finding:
+    return Finding(**{**vars(finding), "sites": (site,)}) if site else finding
+
+
+def _run(
+    invocation: Invocation,
+    code: MachineCode | Callable[[], None],
+    device: Device,
+    record: Launch,
+    *,
+    is_extrapolated: bool,
+) -> None:
+    memory = invocation.memory
+    block_dim = record.block_dim
+    shared = _configure(invocation, device, block_dim)
+    shared.tensors = memory.buffers(check=device.check)
+    results = np.zeros(block_dim, numpy_layout(BlockResult))
+    shared.results = _pointer(results, BlockResult)
+    events = np.empty((block_dim, shared.settings.trace_events), numpy_layout(TraceEvent))
+    shared.trace = _pointer(events, TraceEvent)
+    run_blocks: Callable[[Core], None]
+    if isinstance(code, MachineCode):
+        shared.settings.kernel, shared.settings.arguments = code.entry, code.arguments
+        threads, run_blocks = device.threads or usable_cpus(), blocks.run_blocks
+    else:
+        threads, run_blocks = 1, partial(_interpret_blocks, code)
+    with Scheduler(chip_of(device.soc), shared, threads, run_blocks) as scheduler:
+        outcome = scheduler.run(on_this_thread=not isinstance(code, MachineCode))
+        diagnosis = Diagnosis(device.soc, memory, invocation.sources, outcome, shared.last_block)
+        record.findings += tuple(diagnosis.findings(block_dim, check=device.check))
+        record.ub = diagnosis.ub()
+        record.written = diagnosis.written()
+        record.data_dependent = any(core.is_data_dependent for core in outcome.cores)
+        if device.timing and not (outcome.stopped or outcome.raised):
+            record.timing = estimate(
+                device.soc,
+                results,
+                traffic_of(memory, outcome),
+                Recording(events, results["events"], STRETCHES, invocation.sources.site),
+                is_warm=device.l2 == "warm",
+                # No measurement of a barrier is published.
+                is_extrapolated=is_extrapolated or outcome.barriers > 0,
+            )
+
+
+def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared:
+    memory, soc = invocation.memory, device.soc
+    shared = Shared(last_block=block_dim - 1)
+    settings = shared.settings
+    settings.block_dim = block_dim
+    settings.check = device.check
+    settings.shape_only = memory.is_shape_only
+    settings.has_values = memory.has_values
+    settings.auto_sync = invocation.auto_sync
+    settings.private_atomics = invocation.private_atomics
+    settings.narrow_integers = invocation.narrow_integers
+    settings.budget = device.max_instructions
+    settings.tensor_count = len(memory.tensors)
+    if device.timing:
+        footprint = sum(tensor.spec.nbytes for tensor in memory.tensors if not tensor.is_workspace)
+        is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
+        settings.timing = True
+        settings.largest_tensor = memory.largest_owner
+        settings.trace_events = device.trace_events // block_dim
+        settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns
+        settings.l2_share_bytes = soc.l2_bytes // min(block_dim, soc.cores)
+    return shared
+
+
+def _pointer(array: Array, row: Any) -> Any:
+    return ctypes.cast(address_of(array), ctypes.POINTER(row))
+
+
+def _interpret_blocks(run_block: Callable[[], None], core: Core) -> None:
+    while blocks.start_block(core):
+        run_block()
+        blocks.end_block(core)

@@ -1,0 +1,87 @@
+"""`demo`: the main job on one screen."""
+
+import time
+from typing import Any
+
+from ascend_sim._base.dtypes import FLOAT32
+from ascend_sim._base.errors import TilingError
+from ascend_sim._base.soc import FAMILY_SOCS
+from ascend_sim._runtime.device import Device
+from ascend_sim._tools.cli.output import (
+    JsonFlag,
+    console,
+    error_document,
+    launch_document,
+    show_json,
+)
+from ascend_sim.ops._examples import example_call, operator_named, run_beside_reference, with_data
+
+_STEPS = (
+    ("A wide gradient on Atlas A2", "A2", 16000),
+    ("A wider one on Atlas A2", "A2", 40004),
+    ("The same on Ascend 950", "950", 40004),
+)
+_PLANES = (6, 8, 6)
+_PADDING = (2, 2, 1, 1)
+
+
+def demo(json: JsonFlag = False) -> bool:
+    """Run circular pad backward on A2, meet its width cap, and get past it on 950."""
+    steps = []
+    for number, (title, family, width) in enumerate(_STEPS, 1):
+        if not json:
+            console().print(f"{number}. {title}: float32 {[*_PLANES, width]}", style="bold")
+        steps.append(_run(FAMILY_SOCS[family], width))
+        if not json:
+            _show(steps[-1])
+    succeeded = [step["ok"] for step in steps] == [True, False, True]
+    if json:
+        show_json({"ok": succeeded, "steps": steps})
+    return succeeded
+
+
+def _run(soc: str, width: int) -> dict[str, Any]:
+    op = operator_named("circular_pad2d_backward")
+    arguments = with_data(example_call(op, (*_PLANES, width), FLOAT32, {"padding": _PADDING}))
+    step = {"soc": soc, "shape": [*_PLANES, width]}
+    with Device(soc, timing=True) as device:
+        try:
+            (output,) = run_beside_reference(op, arguments)
+        except TilingError as error:
+            return step | error_document(error)
+        start = time.perf_counter()
+        op(**arguments)
+        seconds = time.perf_counter() - start
+    launch = device.launches[0]
+    return step | {
+        "ok": not (output.misses or launch.findings),
+        "mismatches": output.misses,
+        "largest_error": output.largest_error,
+        "host_ms": 1000 * seconds,
+        "launch": launch_document(launch),
+    }
+
+
+def _show(step: dict[str, Any]) -> None:
+    from rich.table import Table
+
+    lines = Table.grid(padding=(0, 0, 0, 3), pad_edge=True)
+    if "error" in step:
+        lines.add_row("refused", f"{step['error']} (status {step['status']})", style="yellow")
+    else:
+        launch, plan = step["launch"], step["launch"]["plan"]
+        verdict = f"{step['mismatches']:,} differ from" if step["mismatches"] else "match"
+        lines.add_row("plan   ", f"{plan['template']} (key {plan['tiling_key']}): {plan['why']}")
+        lines.add_row(
+            "values",
+            f"{verdict} the float64 reference, to within {step['largest_error']:.1e}",
+            style="green" if step["ok"] else "red",
+        )
+        lines.add_row("bugs", f"{len(launch['findings']) or 'no'} findings from the sanitizer")
+        lines.add_row(
+            "time",
+            f"{launch['time_us']:.1f} us estimated on the chip, bound by {launch['bottleneck']}; "
+            f"simulated in {step['host_ms']:.0f} ms",
+        )
+    console().print(lines)
+    console().print()

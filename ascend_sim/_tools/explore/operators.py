@@ -1,0 +1,120 @@
+"""Exploring the knobs of a built-in operator."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal
+
+from ascend_sim._base.errors import TilingError, UsageError
+from ascend_sim._base.soc import DEFAULT_SOC, Soc
+from ascend_sim._base.tensors import is_tensor, spec_of
+from ascend_sim._runtime.device import Device, Tiling
+from ascend_sim._tools.explore.results import Exploration
+from ascend_sim._tools.explore.search import Progress, Trial, labelled, search
+from ascend_sim._tools.explore.spaces import Grid, Space, choose
+from ascend_sim.ops._operator import Operator
+from ascend_sim.tiling import Plan
+
+
+def _shape_only(op: Operator, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a call's arguments with `Spec`s for all tensors but the class indices."""
+    if not isinstance(op, Operator):
+        raise UsageError(f"{op!r} is not one of ascend_sim.ops; for a kernel, use explore")
+
+    def without_data(name: str, value: Any) -> Any:
+        if not is_tensor(value):
+            return value
+        spec = spec_of(value)
+        return value if name == "target" and spec.dtype.is_integer else spec
+
+    arguments = op._parameters.bind(*args, **keywords).arguments
+    return {name: without_data(name, value) for name, value in arguments.items()}
+
+
+def _main_plan(
+    op: Operator, arguments: Mapping[str, Any], soc: Soc, knobs: Mapping[str, Any]
+) -> Plan:
+    # A knob marks the main launch's plan as custom, and all cores is every tiling's own choice.
+    with Device(soc, tiling={"cores": soc.cores, **knobs}):
+        steps = op._plan((), arguments, None).program.steps
+    plans = [step.plan for step in steps if step.plan and step.plan.origin == "custom"]
+    if not plans:
+        raise TilingError(f"this call of {op.name} launches no tiled kernel on {soc.name}")
+    return plans[0]
+
+
+def _default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
+    """Return one grid for each template, since each has knobs of its own."""
+    default = _main_plan(op, arguments, soc, {})
+    if "template" not in default.knobs:
+        return [Grid(default.knobs)]
+    plans = (
+        _main_plan(op, arguments, soc, {"template": name}) for name in default.knobs["template"]
+    )
+    return [Grid({**plan.knobs, "template": [plan.template]}) for plan in plans]
+
+
+def explore_op(
+    op: Operator,
+    *args: Any,
+    soc: str | Soc = DEFAULT_SOC,
+    space: Space | None = None,
+    executor: Executor | None = None,
+    l2: Literal["cold", "warm"] = "cold",
+    samples: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+    **keywords: Any,
+) -> Exploration:
+    """Rank the tilings of one operator call, beside its default plan, which has no `params`.
+
+    `space` gives values for the knobs `template`, `cores`, `tile_elems` and `buffers`; by default
+    each template's own are tried. The other options are those of `explore`.
+    """
+    arguments = _shape_only(op, args, keywords)
+    socs = labelled(soc)
+    if len(socs) > 1:
+        raise UsageError("explore_op takes one chip; to compare chips, use explore")
+    (chip,) = socs.values()
+    grids = _default_grids(op, arguments, chip) if space is None else [Grid(space)]
+    count, points = choose(grids, samples, seed)
+    trial = Trial(partial(op, **arguments), socs, l2, points_are_knobs=True)
+    result = search(trial, count + 1, itertools.chain([{}], points), executor, progress)
+    return replace(
+        result, baseline=next((each for each in result.candidates if not each.params), None)
+    )
+
+
+def compare_tilings(
+    op: Operator, tiling: Tiling, calls: Iterable[Sequence[Any]], soc: str | Soc = DEFAULT_SOC
+) -> list[dict[str, Any]]:
+    """Time a tiling of your own against the default, for each tuple of arguments in `calls`.
+
+    `tiling` is what `Device(tiling=...)` takes. It runs under the sanitizer, so a row with no
+    `rejected` is also free of the faults that need no values.
+    """
+    rows = []
+    for args in calls:
+        arguments = _shape_only(op, args, {})
+        default, default_fault = _time(partial(op, **arguments), soc, None)
+        custom, fault = _time(partial(op, **arguments), soc, tiling)
+        shapes = [str(spec_of(value)) for value in arguments.values() if is_tensor(value)]
+        rows.append(
+            {
+                "tensors": " ".join(shapes),
+                "default_us": default,
+                "custom_us": custom,
+                "gain": default / custom if default and custom else None,
+                "rejected": fault or default_fault,
+            }
+        )
+    return rows
+
+
+def _time(
+    run: Callable[[], object], soc: str | Soc, tiling: Tiling
+) -> tuple[float | None, str | None]:
+    device, fault = Trial(run, labelled(soc), "cold").attempt({}, tiling=tiling)
+    return None if fault else device.time_us, fault

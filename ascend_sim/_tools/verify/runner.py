@@ -1,0 +1,166 @@
+"""Runs one case after another, and gives each its verdict."""
+
+import shlex
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
+from ascend_sim._base.soc import Soc
+from ascend_sim._base.soc import soc as look_up_soc
+from ascend_sim._base.tensors import spec_of
+from ascend_sim._reference.standards import Standard
+from ascend_sim._runtime.device import Device
+from ascend_sim._tools.verify import tilings
+from ascend_sim._tools.verify.cases import (
+    Entry,
+    OperatorCase,
+    Recipe,
+    Skip,
+    TilingCase,
+    require_within_limit,
+)
+from ascend_sim._tools.verify.files import Paths, read_entries
+from ascend_sim._tools.verify.results import CaseResult, Verification
+from ascend_sim.ops._examples import Output, as_tensor, run_beside_reference
+
+DEFAULT_MAX_ELEMENTS = 1 << 24
+
+_UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What a case of the wrong structure raises while it is read."""
+
+
+class _Mismatch(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Runner:
+    soc: Soc | None = None
+    max_elements: int = DEFAULT_MAX_ELEMENTS
+
+    def run(self, entry: Entry) -> CaseResult:
+        result = partial(CaseResult, file=entry.file, name=entry.name, command=self._command(entry))
+        device = None
+        try:
+            case = entry.read()
+            if isinstance(case, TilingCase):
+                reason = tilings.mismatch(case)
+                return result(status="failed" if reason else "passed", reason=reason or "")
+            device = Device(self.soc or case.default_soc, strict=False, timing=True, trace_events=0)
+            with device, warnings.catch_warnings(action="ignore"):
+                by_bound = self._compare(case, device)
+            return result(status="passed", by_bound=by_bound, time_us=device.time_us)
+        except Skip as skip:
+            time_us = device.time_us if device and device.launches else None
+            return result(status="skipped", reason=str(skip), rule=skip.rule, time_us=time_us)
+        except AclnnError as error:
+            rule = f"the operator refuses the case with status {error.status}"
+            return result(status="skipped", reason=f"{rule}: {error}", rule=rule)
+        except (_Mismatch, KernelError) as error:
+            return result(status="failed", reason=str(error))
+        except (SimError, *_UNREADABLE) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
+            return result(status="failed", reason=f"{entry.file}, {entry.place}: {cause}")
+
+    def _command(self, entry: Entry) -> str:
+        words = ["ascend-sim", "verify", f"--case={entry.name}"]
+        words += ["--soc", self.soc.name] if self.soc else []
+        if self.max_elements != DEFAULT_MAX_ELEMENTS:
+            words += ["--max-elements", str(self.max_elements)]
+        return shlex.join([*words, *["--"] * entry.file.startswith("-"), entry.file])
+
+    def _compare(self, case: OperatorCase, device: Device) -> bool:
+        """Run a case, and say whether it needed the accuracy bound to pass."""
+        specs = {
+            name: value.spec if isinstance(value, Recipe) else value
+            for name, value in case.arguments.items()
+        }
+        planned = case.op._plan((), specs, None)
+        largest = max(
+            (value.spec for value in (*planned.inputs, *planned.results)),
+            key=lambda spec: spec.size,
+        )
+        require_within_limit(largest)
+        if largest.size > self.max_elements:
+            case.op(**specs | self._drawn(case, self._is_label))
+            _require_clean(device)
+            rule = f"above {self.max_elements:,} elements, so only planned, checked and timed"
+            raise Skip(rule, str(largest))
+        outputs = run_beside_reference(case.op, specs | self._drawn(case, lambda *_: True))
+        _require_clean(device)
+        return any([_needs_bound(output, case.standard) for output in outputs])  # noqa: C419
+
+    def _is_label(self, name: str, recipe: Recipe) -> bool:
+        is_index = name == "target" and recipe.spec.dtype.is_integer
+        return is_index and recipe.spec.size <= self.max_elements
+
+    @staticmethod
+    def _drawn(case: OperatorCase, is_wanted: Callable[[str, Recipe], bool]) -> dict[str, Any]:
+        rng = np.random.default_rng(case.seed)
+        return {
+            name: as_tensor(np.asarray(recipe.draw(recipe.spec, rng)), recipe.spec.dtype)
+            for name, recipe in case.arguments.items()
+            if isinstance(recipe, Recipe) and is_wanted(name, recipe)
+        }
+
+
+def _require_clean(device: Device) -> None:
+    if findings := [finding for launch in device.launches for finding in launch.findings]:
+        raise KernelError(findings)
+
+
+def _needs_bound(output: Output, standard: Standard) -> bool:
+    """Say whether an output misses the vendor's standard; raise if it misses the bound too."""
+    if output.actual is None:
+        return False
+    dtype = spec_of(output.actual).dtype
+    actual, expected = np.asarray(output.actual), output.expected.rounded(dtype)
+    if actual.shape != expected.shape:
+        raise _Mismatch(f"{output.name} has shape {actual.shape}, not {expected.shape}")
+    if standard.judge(actual, expected, dtype).passed:
+        return False
+    misses = output.expected.misses(output.actual)
+    if not misses.any():
+        return True
+    worst = standard.judge(np.where(misses, actual, expected), expected, dtype).worst or ()
+    raise _Mismatch(
+        f"{np.count_nonzero(misses):,} of {actual.size:,} elements of {output.name} are off; "
+        f"the worst is at {list(worst)}: {actual[worst]}, where {expected[worst]} is expected"
+    )
+
+
+def selected(paths: Paths, only: Collection[str] | None) -> Sequence[Entry]:
+    entries = read_entries(paths)
+    names = {only} if isinstance(only, str) else set(map(str, only or ()))
+    if absent := names - {entry.name for entry in entries}:
+        raise UsageError(f"there is no case named {min(absent)!r}")
+    return [entry for entry in entries if entry.name in names or not names]
+
+
+def verify(
+    paths: Paths,
+    soc: str | Soc | None = None,
+    max_elements: int = DEFAULT_MAX_ELEMENTS,
+    *,
+    only: Collection[str] | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Verification:
+    """Run ATK, TTK and tiling case files, or folders of them.
+
+    Each case gets seeded data, runs under the sanitizer with `strict=False`, and is compared with
+    the reference. ATK cases run on A2 and TTK cases on 950, unless `soc` is given. A case with a
+    tensor above `max_elements` runs shape-only and is skipped. `only` names the cases to run.
+    """
+    runner = Runner(None if soc is None else look_up_soc(soc), max_elements)
+    entries = selected(paths, only)
+    results = []
+    for entry in entries:
+        results.append(runner.run(entry))
+        if progress:
+            progress(len(results), len(entries))
+    return Verification(results)

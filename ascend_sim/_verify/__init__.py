@@ -1,6 +1,0 @@
-"""Runs the vendor's own test cases: ATK JSON, TTK CSV and tiling JSON Lines files."""
-
-from ascend_sim._verify.results import CaseResult, Verification
-from ascend_sim._verify.runner import verify
-
-__all__ = ["CaseResult", "Verification", "verify"]

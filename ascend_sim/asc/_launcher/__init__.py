@@ -1,1 +1,0 @@
-"""Takes a kernel and its arguments to the engine, and brings back a `Launch`."""

@@ -1,0 +1,161 @@
+import csv
+import json
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from kernels_for_tests import combine
+from support import A2, A950
+
+import ascend_sim as sim
+from ascend_sim import asc
+
+
+def timed(total, blocks, tile, buffers=2, *, soc=A2, tensor=None, **options):
+    tensors = [sim.Spec(total, "float32") if tensor is None else tensor(total) for _ in range(3)]
+    with sim.Device(soc, timing=True, **options) as device:
+        combine[blocks](*tensors, np.int64(total), tile, buffers)
+    return device
+
+
+@given(
+    st.sampled_from([A2, A950, "Ascend910B4", "310B"]),
+    st.integers(1, 1 << 22),
+    st.integers(1, 130),
+    st.sampled_from([256, 1024, 8192]),
+    st.integers(1, 2),
+    st.sampled_from(["cold", "warm"]),
+)
+def test_a_time_is_repeatable_and_never_below_the_roofline(soc, total, blocks, tile, buffers, l2):
+    first, second = (
+        timed(total, blocks, tile, buffers, soc=soc, l2=l2, **options).launches[0].timing
+        for options in ({}, {"check": False, "threads": 1})
+    )
+    assert first == second
+    assert (first.bytes_read, first.bytes_written) == (8 * total, 4 * total)
+    costs = sim.soc(soc).costs
+    floor_us = first.bytes_read / (costs.hbm_gbps if l2 == "cold" else costs.l2_gbps) / 1000
+    assert first.time_us > first.roofline_us >= floor_us * 0.999999
+    assert max(first.pipe_us.values()) <= max(first.core_us) * 1.000001
+
+
+def test_shape_only_takes_the_same_time_as_a_run_with_data():
+    real = timed(300_000, 7, 2048, tensor=lambda total: np.ones(total, "f4"))
+    assert real.launches[0].timing == timed(300_000, 7, 2048).launches[0].timing
+
+
+def test_four_billion_elements_need_no_memory():
+    tracemalloc.start()
+    device = timed(1 << 32, 48, 8192)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert device.launches[0].timing.bytes_written == 1 << 34
+    assert peak < 64 << 20
+
+
+def test_a_scalar_read_of_a_spec_marks_the_launch_and_real_labels_keep_their_values():
+    @asc.jit
+    def kernel(x, labels):
+        labels_gm = asc.GlobalTensor()
+        labels_gm.set_global_buffer(labels)
+        tile = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 0, 8)
+        asc.data_copy(tile, labels_gm, 8)
+        for _ in range(tile.get_value(0)):
+            asc.duplicate(tile, 0, 8)
+
+    x = sim.Spec(8, "int32")
+    with sim.Device(timing=True) as device:
+        kernel[1](x, x)
+        kernel[1](x, np.full(8, 100, "i4"))
+    assert [launch.data_dependent for launch in device.launches] == [True, False]
+    assert device.launches[1].time_us > device.launches[0].time_us + 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "options", "bottleneck", "advice"),
+    [
+        ((512, 48, 256), {}, "launch", "fewer blocks"),
+        ((1 << 24, 48, 8192), {}, "hbm", "less traffic"),
+        ((1 << 22, 2, 8192), {}, "mte2", "2 of 48 in use"),
+        ((1 << 22, 48, 256, 1), {"l2": "warm"}, "mte2", "copy larger"),
+    ],
+)
+def test_a_launch_explains_itself(arguments, options, bottleneck, advice):
+    (launch,) = timed(*arguments, **options).launches
+    assert launch.bottleneck == bottleneck
+    assert advice in str(launch)
+    assert launch.pipe_us.keys() == {"scalar", "vector", "mte2", "mte3"}
+
+
+def test_the_effects_that_measurements_show():
+    def time(*arguments, **options):
+        return timed(*arguments, **options).time_us
+
+    assert time(1 << 20, 1, 2048, 2) < 0.8 * time(1 << 20, 1, 2048, 1)
+    assert time(1 << 26, 48, 8192, 2) > 0.95 * time(1 << 26, 48, 8192, 1)
+    assert time(1 << 22, 48, 8192, l2="warm") < 0.7 * time(1 << 22, 48, 8192)
+    assert time(1 << 22, 49, 512, 1) > 1.2 * time(1 << 22, 48, 512, 1)
+    assert time(1 << 26, 48, 8192, soc=sim.soc(hbm_gbps=745)) > 1.9 * time(1 << 26, 48, 8192)
+
+
+def test_only_measured_chips_count_as_validated():
+    assert timed(4096, 1, 256).launches[0].timing.is_validated
+    assert "extrapolated" in str(timed(4096, 1, 256, soc="310B").launches[0])
+
+
+def test_the_trace_has_msprofs_lanes_arrows_and_source_lines(tmp_path):
+    device = timed(8192, 2, 1024)
+    device.save_trace(tmp_path / "trace.json")
+    trace = json.loads((tmp_path / "trace.json").read_text())
+    slices = [event for event in trace["traceEvents"] if event["ph"] == "X"]
+    assert "otherData" not in trace
+    assert {(event["pid"], event["tid"]) for event in slices} == {
+        (f"core0.veccore{core}", lane) for core in (0, 1) for lane in ("MTE2", "VECTOR", "MTE3")
+    }
+    assert all("kernels_for_tests.py:" in event["args"]["code"] for event in slices)
+    assert max(event["ts"] + event["dur"] for event in slices) == pytest.approx(device.time_us)
+    starts, ends = (
+        {e["id"]: e for e in trace["traceEvents"] if e["ph"] == phase} for phase in "st"
+    )
+    assert "MTE2ToVECTOR" in {event["cat"] for event in starts.values()}
+    assert all(ends[key]["ts"] >= start["ts"] - 1e-9 for key, start in starts.items())
+
+
+def test_a_long_trace_is_capped_and_says_so(tmp_path):
+    timed(1 << 20, 2, 256, trace_events=100).save_trace(tmp_path / "trace.json")
+    assert "capped" in json.loads((tmp_path / "trace.json").read_text())["otherData"]["note"]
+
+
+def test_op_summary_has_msprofs_columns(tmp_path):
+    device = timed(8192, 2, 1024)
+    device.save_op_summary(tmp_path / "summary.csv")
+    (row,) = csv.DictReader((tmp_path / "summary.csv").read_text().splitlines())
+    assert (row["Input Shapes"], row["Output Data Types"], row["Block Num"]) == (
+        '"8192;8192"',
+        "FLOAT",
+        "2",
+    )
+    assert float(row["Task Duration(us)"]) == pytest.approx(device.time_us, abs=1e-3)
+    assert list(row)[-1] == "cube_utilization(%)"
+
+
+def test_the_model_stays_within_its_published_error(monkeypatch):
+    monkeypatch.setattr(
+        sys, "path", [str(Path(__file__).parents[2] / "bench" / "timing"), *sys.path]
+    )
+    import validate
+
+    pairs = [
+        (row, validate.predict(row, row.soc_with())) for row in validate.read_rows("ladders.csv")
+    ]
+    median, percentile = validate.summary(
+        [pair for pair in pairs if pair[0].impl in ("ascendc", "c_api")]
+    )
+    assert median <= 0.05
+    assert percentile <= 0.20
+    regrets = filter(None, map(validate.regret, validate.by_ladder(pairs).values()))
+    assert all(regret <= limit for regret, limit in regrets)
