@@ -26,6 +26,7 @@ KINDS = {
     "integer-overflow": "a value that does not fit its declared width",
     "integer-division": "a division whose result differs between Python and the chip",
     "runaway": "the instruction budget is spent",
+    "crash": "a C++ kernel follows a wild pointer, overflows its stack or fails an assert",
 }
 
 

@@ -15,7 +15,7 @@ _STOPS = 1
 _ENFORCED = 2
 _PER_TENSOR = 4
 _STOPPING_KINDS = frozenset(
-    ("ub-overflow", "bad-parameter", "unsupported", "queue-misuse", "deadlock", "runaway")
+    ("ub-overflow", "bad-parameter", "unsupported", "queue-misuse", "deadlock", "runaway", "crash")
 )
 _REPORT_BYTES = ctypes.sizeof(Report)
 reports: Callable[[int], Pointer[Report]] = pointer_to(Report)
