@@ -11,7 +11,7 @@ from ascend_sim._engine.checks.shadow import find, mark
 from ascend_sim._engine.checks.taint import junk_in, mark_rows, require_written, spread
 from ascend_sim._engine.checks.unknowns import is_unknown, set_known
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
-from ascend_sim._engine.datapath.sweep import touch
+from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.machine.state import Core, Operand
 
 SKIP, PLAIN, WITH_STATE = range(3)
@@ -64,13 +64,27 @@ def open_move(core: Core, dst_rows: int, is_dense: bool) -> int:
 
 
 @routine
+def open_bulk_move(core: Core, dst_rows: int, is_dense: bool) -> bool:
+    """Check a move whose elements are not followed one by one, and say whether it is in bounds.
+
+    One unwritten element of the source taints all of the destination, and a shape-only launch
+    knows none of its values.
+    """
+    dst, source = core.job.operands[0], core.job.operands[1]
+    how = open_move(core, dst_rows, is_dense)
+    if how == WITH_STATE and junk_in(core, source, 1) >= 0:
+        mark_rows(core, dst, dst_rows, False)
+    if how != SKIP and core.settings.shape_only:
+        set_known(core, dst, dst_rows, False)
+    return how != SKIP
+
+
+@routine
 def _skip_unknown(core: Core) -> None:
     """Stand in for a move whose offsets were not computed: only its dense side is known."""
     dst = core.job.operands[0]
     if touch(core, dst, 1, True):
-        set_known(core, dst, 1, False)
-        if core.settings.check:
-            mark_rows(core, dst, 1, True)
+        note_written(core, dst, 1, False)
 
 
 @routine

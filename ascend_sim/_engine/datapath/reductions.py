@@ -7,9 +7,9 @@ from ascend_sim._compile.memory import move_bytes, number, parts, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.shadow import mark
 from ascend_sim._engine.checks.taint import mark_rows, spread
-from ascend_sim._engine.checks.unknowns import is_unknown, set_known
+from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.scalars import peek, poke, poke_bits
-from ascend_sim._engine.datapath.sweep import touch
+from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.datapath.trees import (
     CLEAN,
     OUTSIDE,
@@ -51,10 +51,7 @@ def _deliver(core: Core, dst: Operand, rows: int, values: int, pitch: int, known
     """Write rows of `dst.length` bytes from the host's scratch, and say whether they fit."""
     if not touch(core, dst, rows, True):
         return False
-    if core.settings.check:
-        mark_rows(core, dst, rows, True)
-    if core.settings.shape_only:
-        set_known(core, dst, rows, known)
+    note_written(core, dst, rows, known)
     for row in range(rows if known else 0):
         move_bytes(dst.host + row * dst.pitch, values + row * pitch, dst.length)
     return True

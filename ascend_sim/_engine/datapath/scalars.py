@@ -24,9 +24,9 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.checks.data_cache import access_through_cache
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.checks.taint import mark_rows, require_written
-from ascend_sim._engine.checks.unknowns import is_unknown, set_known
-from ascend_sim._engine.datapath.sweep import begin, touch
+from ascend_sim._engine.checks.taint import require_written
+from ascend_sim._engine.checks.unknowns import is_unknown
+from ascend_sim._engine.datapath.sweep import begin, note_written, touch
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex
 from ascend_sim._engine.timing.timeline import time_scalar_access
@@ -158,9 +158,6 @@ def write_element(core: Core, index: int, value: Number) -> None:
         return
     buffer = core.buffers[operand.owner]
     buffer.store_site = core.site
-    if core.settings.check:
-        mark_rows(core, operand, 1, True)
-    if core.settings.shape_only:
-        set_known(core, operand, 1, not buffer.is_global)
+    note_written(core, operand, 1, not buffer.is_global)
     if not (core.settings.shape_only and buffer.is_global):
         poke(operand.host, operand.dtype, value)

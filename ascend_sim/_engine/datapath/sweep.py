@@ -7,8 +7,8 @@ from ascend_sim._engine.checks.data_cache import bypass_cache
 from ascend_sim._engine.checks.faults import Fault, report, text
 from ascend_sim._engine.checks.hazards import track
 from ascend_sim._engine.checks.shadow import find
-from ascend_sim._engine.checks.taint import propagate
-from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknowns
+from ascend_sim._engine.checks.taint import mark_rows, propagate
+from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknowns, set_known
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.state import (
@@ -134,6 +134,15 @@ def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
     if core.settings.check:
         track(core, operand, rows, AccessKind.WRITE if is_write else AccessKind.READ)
     return True
+
+
+@inline
+def note_written(core: Core, dst: Operand, rows: int, known: bool) -> None:
+    """Record a write that no sweep made, and whether its values were computed."""
+    if core.settings.check:
+        mark_rows(core, dst, rows, True)
+    if core.settings.shape_only:
+        set_known(core, dst, rows, known)
 
 
 @routine

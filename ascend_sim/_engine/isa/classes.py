@@ -9,8 +9,8 @@ from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.data_cache import LINE_BYTES
 from ascend_sim._engine.checks.faults import Fault, report, require_range
-from ascend_sim._engine.checks.taint import junk_in, mark_rows, require_written, spread
-from ascend_sim._engine.checks.unknowns import set_known
+from ascend_sim._engine.checks.taint import require_written
+from ascend_sim._engine.datapath.moves import open_bulk_move
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits, wrap
 from ascend_sim._engine.datapath.sweep import begin, require_same_dtype, touch
 from ascend_sim._engine.isa.forms import instruction
@@ -60,19 +60,12 @@ def _begin(op: int, dst: View, src: View, targets: LocalTensor, count: int) -> C
 @routine
 def _may_run(core: Core, rows: int) -> bool:
     """Check the job's operands, and say whether there are values to move."""
-    dst, source, targets = core.job.operands[0], core.job.operands[1], core.job.operands[2]
-    is_inside = touch(core, targets, 1, False) and touch(core, source, 1, False)
-    if not (is_inside and touch(core, dst, rows, True)):
+    targets = core.job.operands[2]
+    is_dense = core.job.op == Op.GATHER_BY_CLASS
+    if not (touch(core, targets, 1, False) and open_bulk_move(core, rows, is_dense)):
         return False
     if core.settings.check:
         require_written(core, targets, 1)
-        junk = junk_in(core, source, 1)
-        if junk >= 0:
-            spread(core, dst, rows, source, junk)
-        if junk >= 0 or core.job.op == Op.GATHER_BY_CLASS:
-            mark_rows(core, dst, rows, junk < 0)
-    if core.settings.shape_only:
-        set_known(core, dst, rows, False)
     return not core.settings.shape_only
 
 

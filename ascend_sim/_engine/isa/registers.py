@@ -7,14 +7,12 @@ from ascend_sim._base.operations import Op
 from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
-from ascend_sim._engine.checks.taint import junk_in, mark_rows, spread
-from ascend_sim._engine.checks.unknowns import set_known
+from ascend_sim._engine.datapath.moves import open_bulk_move
 from ascend_sim._engine.datapath.sweep import (
     begin,
     require_same_dtype,
     require_support,
     sweep,
-    touch,
 )
 from ascend_sim._engine.datapath.vectors import repeats_for
 from ascend_sim._engine.isa.dtypes import DataType
@@ -113,17 +111,10 @@ def broadcast(dst: LocalTensor, src: LocalTensor, length: int, rows: int) -> Non
     require_range(core, "the row count", rows, 1, _MAX_ROWS)
     target.pitch, source.pitch = tags.bytes_of(dst._dtype, length), tags.bytes_of(src._dtype, 1)
     target.length, source.length = rows * target.pitch, rows * source.pitch
-    if not (touch(core, source, 1, False) and touch(core, target, 1, True)):
+    if not open_bulk_move(core, 1, True):
         return
-    if core.settings.check:
-        junk = junk_in(core, source, 1)
-        if junk >= 0:
-            spread(core, target, 1, source, junk)
-        mark_rows(core, target, 1, junk < 0)
     job.count, job.rows = length, rows
-    if core.settings.shape_only:
-        set_known(core, target, 1, False)
-    else:
+    if not core.settings.shape_only:
         element = tags.as_unsigned(dst._dtype)
         run_loop(job, Op.LOAD_BOX, 0, element, element)
     _time(core, Rows(length, rows))

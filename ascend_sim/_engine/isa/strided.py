@@ -6,10 +6,9 @@ from ascend_sim._compile.memory import most
 from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import require_range
-from ascend_sim._engine.checks.taint import junk_in, mark_rows, spread
-from ascend_sim._engine.checks.unknowns import set_known
+from ascend_sim._engine.datapath.moves import open_bulk_move
 from ascend_sim._engine.datapath.scalars import read_element, write_element
-from ascend_sim._engine.datapath.sweep import begin, require_same_dtype, require_support, touch
+from ascend_sim._engine.datapath.sweep import begin, require_same_dtype, require_support
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 from ascend_sim._engine.machine import tags
@@ -77,18 +76,11 @@ def load_box(dst: LocalTensor, src: GlobalTensor, box: Box) -> None:
     last = (box.columns - 1) * box.column_stride + (box.rows - 1) * box.row_stride
     source.length = tags.bytes_of(source.dtype, last + (box.planes - 1) * box.plane_stride + 1)
     target.length = tags.bytes_of(target.dtype) * box.columns * box.rows * box.planes
-    if not (touch(core, source, 1, False) and touch(core, target, 1, True)):
+    if not open_bulk_move(core, 1, True):
         return
-    if core.settings.check:
-        junk = junk_in(core, source, 1)
-        if junk >= 0:
-            spread(core, target, 1, source, junk)
-        mark_rows(core, target, 1, junk < 0)
     if core.settings.timing:
         _time(core, box)
-    if core.settings.shape_only:
-        set_known(core, target, 1, False)
-    else:
+    if not core.settings.shape_only:
         _expand(core, box)
 
 
