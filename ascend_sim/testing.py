@@ -34,6 +34,7 @@ def assert_close(
     "mixed" wants 99% of elements within atol + rtol * |expected|, and the rest within a cap.
     "relative" bounds the mean and the largest relative error. "close" lets `miss_share` of the
     elements be outside atol + rtol * |expected|; giving any of those three selects it.
+    A standard's own atol shrinks with the scale of `expected`, so zeros fail for tiny values.
     Integers must be equal, and NaN and infinities must be in the same places.
     """
     __tracebackhide__ = True
@@ -44,7 +45,7 @@ def assert_close(
     got, wanted = array_of(actual), array_of(expected)
     if got.shape != wanted.shape:
         raise AssertionError(f"the shape is {got.shape}, where {wanted.shape} is expected")
-    rule = Standard(standard, rtol, Standard.atol if atol is None else atol, miss_share)
+    rule = Standard(standard, rtol, atol, miss_share)
     verdict = rule.judge(got, wanted, as_dtype(got.dtype))
     if not verdict.passed and verdict.worst is not None:
         raise AssertionError(

@@ -29,10 +29,23 @@ _PRECISION = {
 """The bits after the point, and the least normal exponent."""
 SMALLEST_NORMAL = 2.0**-126
 """That of float32, in which the kernels compute."""
+_LOOSEST_BOUND = 0.01
+_LEAST_SCALE = 2.0**-100
+"""Below this, a bound is mostly what underflow may lose."""
+_TILE_TERMS = 1024
 
 
 def epsilon(dtype: DType) -> float:
     return 2.0 ** -_PRECISION[dtype][0]
+
+
+def summation_depth(terms: int, size: int) -> int:
+    """Return the most additions that a term goes through, in sums of `terms` of `size` elements.
+
+    A kernel adds within a tile of the data, and then adds the tiles' sums one after another. A
+    tile holds at least 1,024 elements, and no term goes through more additions than that in it.
+    """
+    return min(terms, _TILE_TERMS + size // _TILE_TERMS)
 
 
 def spacing(values: Array, dtype: DType) -> Array:
@@ -72,12 +85,24 @@ class Expected:
     exact: Array
     """Not yet rounded to the output's type. An integer result is exact in its own type."""
     slack: Array | float = 0.0
-    """The error allowed before the output is rounded. For a sum of n terms that the chip adds in
-    a type of precision eps, it is n * eps * sum(abs(terms))."""
+    """The error allowed before the output is rounded. For a sum of depth d that the chip adds in
+    a type of precision eps, it is d * eps * sum(abs(terms))."""
     alternative: Array | None = None
     """Another exact result that is right as well, where the chips differ."""
     is_unbounded: Array | bool = False
     """Where rounding can change the result without limit, as when it may make a divisor 0."""
+
+    @property
+    def is_inconclusive(self) -> bool:
+        """Whether the bound is over 1% of the output's scale, so that meeting it proves nothing."""
+        if np.size(self.exact) and np.all(self.is_unbounded):
+            return True
+        if not np.any(self.slack):
+            return False
+        sizes, slack = np.broadcast_arrays(np.abs(self.exact), self.slack)
+        is_bounded = np.isfinite(sizes) & ~np.asarray(self.is_unbounded)
+        scale = sizes[is_bounded].max(initial=_LEAST_SCALE)
+        return bool((slack[is_bounded] > _LOOSEST_BOUND * scale).any())
 
     def rounded(self, dtype: DType) -> Array:
         """Return the nearest values of `dtype`. Those of a `Packed` type are exact already."""

@@ -12,6 +12,7 @@ from ascend_sim._reference.expected import (
     overflowed,
     single,
     spacing,
+    summation_depth,
     widened,
 )
 
@@ -24,8 +25,16 @@ def _sum(terms: Expected, axis: int | None = None) -> Expected:
     """Add terms in float32, each of which has an error of its own."""
     exact = np.asarray(terms.exact)
     count = exact.size if axis is None else exact.shape[axis]
-    errors = terms.slack + count * _EPSILON * np.abs(exact)
+    size = count if axis == 1 else exact.size
+    errors = terms.slack + summation_depth(count, size) * _EPSILON * np.abs(exact)
     return Expected(np.asarray(exact.sum(axis)), errors.sum(axis))
+
+
+def _sum_of_rows(terms: Expected) -> Expected:
+    """Add a term for each row. A core adds them one after another, so the depth is their number."""
+    exact = np.asarray(terms.exact)
+    errors = terms.slack + exact.size * _EPSILON * np.abs(exact)
+    return Expected(np.asarray(exact.sum()), errors.sum())
 
 
 def _divided(total: Expected, count: int) -> Expected:
@@ -69,7 +78,8 @@ def _log_softmax(x: Array) -> Expected:
     shifted = overflowed(x - x.max(axis=1, keepdims=True, initial=-np.inf))
     exact = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
     # The sum is at least 1, so its relative error is the logarithm's absolute one.
-    return Expected(exact, _EPSILON * (3 * np.abs(exact) + x.shape[1] + 2))
+    depth = summation_depth(x.shape[1], x.shape[1])
+    return Expected(exact, _EPSILON * (3 * np.abs(exact) + depth + 2))
 
 
 def _weighted(log_prob: Expected, weights: Array | float) -> Expected:
@@ -106,10 +116,10 @@ def cross_entropy_loss(
     kind = as_reduction("mean" if reduction is None else reduction)
     if kind is Reduction.NONE:
         return losses, log_prob
-    total = _sum(losses)
+    total = _sum_of_rows(losses)
     if kind is Reduction.SUM:
         return Expected(total.exact.reshape(1), total.slack), log_prob
-    divisor = _sum(Expected(row_weights))
+    divisor = _sum_of_rows(Expected(row_weights))
     mean = (total.exact / divisor.exact).reshape(1)
     mean_slack = (total.slack + np.abs(mean) * divisor.slack) / np.abs(divisor.exact)
     overflowing = (overflowed(total.exact) / overflowed(divisor.exact)).reshape(1)
@@ -128,7 +138,7 @@ def multilabel_margin_loss(
     is_target = np.zeros(x.shape, bool)
     is_target[np.nonzero(is_label)[0], labels[is_label]] = True
 
-    sums, errors, terms = np.zeros(rows), np.zeros(rows), is_label.sum(axis=1) * classes
+    sums, errors = np.zeros(rows), np.zeros(rows)
     for position in np.flatnonzero(is_label.any(axis=0)):
         (active,) = np.nonzero(is_label[:, position])
         scores = x[active, labels[active, position], np.newaxis]
@@ -136,12 +146,13 @@ def multilabel_margin_loss(
         error = _EPSILON * (1 + np.abs(scores) + np.abs(margins))
         sums[active] += np.where(margins > 0, margins, 0).sum(axis=1)
         errors[active] += np.where(margins > -error, error, 0).sum(axis=1)
-    totals = Expected(sums, errors + terms * _EPSILON * sums)
+    depths = summation_depth(classes, classes) + is_label.sum(axis=1)
+    totals = Expected(sums, errors + depths * _EPSILON * sums)
 
     kind = as_reduction(reduction)
     if kind is Reduction.NONE:
         shape = self.shape[:-1]
         out = _divided(Expected(sums.reshape(shape), np.reshape(totals.slack, shape)), classes)
     else:
-        out = _divided(_sum(totals), classes * (rows if kind is Reduction.MEAN else 1))
+        out = _divided(_sum_of_rows(totals), classes * (rows if kind is Reduction.MEAN else 1))
     return out, Expected(widened(is_target).reshape(target.shape))

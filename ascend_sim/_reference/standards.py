@@ -1,4 +1,8 @@
-"""The vendor's accuracy standards. Under each, NaN and infinities must be in the same places."""
+"""The vendor's accuracy standards. Under each, NaN and infinities must be in the same places.
+
+Their absolute tolerances suit values near 1, and would pass zeros for an output of small values.
+So each is cut down to a small share of the output's root mean square.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,13 +12,15 @@ import numpy as np
 from ascend_sim._base import dtypes
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.tensors import Array
-from ascend_sim._reference.expected import widened
+from ascend_sim._reference.expected import spacing, widened
 
 StandardName = Literal["mixed", "relative", "close"]
 
 _MIXED_SHARE = 0.01
 _MIXED_ULPS = 32
 _RELATIVE_FLOOR = 1e-7
+_CLOSE_ATOL = 1e-8
+_LEAST_SHARE_OF_SCALE = 2**-8
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Standard:
 
     name: StandardName = "mixed"
     rtol: float | None = None
-    atol: float = 1e-8
+    atol: float | None = None
     miss_share: float | None = None
 
     def judge(self, actual: Array, expected: Array, dtype: DType) -> Verdict:
@@ -67,26 +73,36 @@ class Standard:
             is_finite = np.isfinite(got) & np.isfinite(wanted)
             error = np.where(is_same, 0.0, np.where(is_finite, np.abs(got - wanted), np.inf))
             size = np.where(is_finite, np.abs(wanted), 0.0)
-            strays, is_within = self._apply(error, size, _LIMITS.get(dtype))
+            strays, is_within = self._apply(error, size, dtype)
             worst = _argmax(np.where(strays | ~strays.any(), error / (size + _RELATIVE_FLOOR), 0))
         return Verdict(is_within and bool(np.isfinite(error).all()), strays, worst)
 
-    def _apply(self, error: Array, size: Array, limits: _Limits | None) -> tuple[Array, bool]:
+    def _apply(self, error: Array, size: Array, dtype: DType) -> tuple[Array, bool]:
+        limits = _LIMITS.get(dtype)
         if limits is None or not error.any():
             return np.asarray(error > 0), not error.any()
+        most_atol = _most_atol(size, limits, dtype)
         if self.name == "relative":
-            relative = error / (size + _RELATIVE_FLOOR)
+            relative = error / (size + min(_RELATIVE_FLOOR, most_atol))
             is_within = relative.mean() < limits.relative and relative.max() < 10 * limits.relative
             return np.asarray(relative >= limits.relative), bool(is_within)
         if self.name == "close":
             rtol = limits.close if self.rtol is None else self.rtol
-            strays = np.asarray(error > self.atol + rtol * size)
+            atol = min(_CLOSE_ATOL, most_atol) if self.atol is None else self.atol
+            strays = np.asarray(error > atol + rtol * size)
             share = limits.close if self.miss_share is None else self.miss_share
             return strays, bool(strays.mean() <= share)
-        strays = np.asarray(error > limits.atol + limits.rtol * size)
+        strays = np.asarray(error > min(limits.atol, most_atol) + limits.rtol * size)
         unit = np.ldexp(limits.ulp, np.frexp(size)[1] - 1)
         is_gross = error > np.maximum(limits.cap, np.where(size > 0, _MIXED_ULPS * unit, 0))
         return strays | is_gross, bool(strays.mean() <= _MIXED_SHARE and not is_gross.any())
+
+
+def _most_atol(size: Array, limits: _Limits, dtype: DType) -> float:
+    """Return the largest absolute tolerance that suits an output. All zeros have no scale."""
+    scale = float(np.sqrt(np.mean(np.square(size)))) or np.inf
+    least_step = spacing(np.zeros(()), dtype if dtype.category == "float" else dtypes.FLOAT32)
+    return max(max(limits.rtol, _LEAST_SHARE_OF_SCALE) * scale, float(least_step))
 
 
 def _argmax(values: Array) -> tuple[int, ...] | None:
