@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from ascend_sim._base.findings import Finding, Site
     from ascend_sim._base.packed import Packed
+    from ascend_sim._base.plan import Plan
     from ascend_sim._base.poison import empty
     from ascend_sim._base.soc import Soc, load_soc, soc
     from ascend_sim._base.spec import Spec
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
         explore_op,
     )
     from ascend_sim._tools.verify import CaseResult, Verification, verify
-    from ascend_sim.tiling import Plan
+    from ascend_sim.opdef import Operator, define_op
 
 __all__ = [
     "AclnnError",
@@ -39,6 +40,7 @@ __all__ = [
     "Finding",
     "KernelError",
     "Launch",
+    "Operator",
     "Packed",
     "Plan",
     "SimError",
@@ -49,6 +51,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "compare_tilings",
+    "define_op",
     "empty",
     "explore",
     "explore_op",
@@ -69,9 +72,10 @@ _HOMES = {
     "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",
     "_runtime.records": "Launch",
     "_tools.verify": "CaseResult Verification verify",
-    "tiling": "Plan",
+    "_base.plan": "Plan",
+    "opdef": "Operator define_op",
 }
-_SUBMODULES = ("aclnn", "asc", "ops", "testing", "tiling")
+_SUBMODULES = ("aclnn", "asc", "dtypes", "opdef", "ops", "references", "testing", "tiling")
 
 
 def _import_on_demand(name: str) -> object:

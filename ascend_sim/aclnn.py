@@ -12,9 +12,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from ascend_sim import ops
 from ascend_sim._base.errors import AclnnError, SimError, Status
 from ascend_sim._base.tensors import is_tensor, spec_of
-from ascend_sim.ops._operator import OPERATORS, Operator, PlannedCall
+from ascend_sim.opdef._operator import Operator, PlannedCall
 
 _recent_error: ContextVar[str] = ContextVar("recent_error", default="")
 
@@ -86,7 +87,7 @@ def _require_workspace(name: str, workspace: Any, size: object, needed: int) -> 
 def _first_phase(name: str, op: Operator) -> Callable[..., tuple[int, int, aclOpExecutor | None]]:
     traits = op._traits
     own = tuple(op._parameters.parameters)
-    outputs = () if traits.is_in_place else traits.outputs
+    outputs = op._new_outputs
     names = (*own, *traits.unused_attributes, *outputs, *traits.unused_outputs)
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     signature = inspect.Signature([inspect.Parameter(each, kind) for each in names])
@@ -138,7 +139,7 @@ def _named(function: Callable[..., Any], name: str) -> Callable[..., Any]:
 
 def _derived() -> dict[str, Any]:
     names: dict[str, Any] = {f"ACLNN_{status.name}": status.value for status in Status}
-    for op in OPERATORS.values():
+    for op in (getattr(ops, name) for name in ops.__all__):
         if op._traits.aclnn_name:
             name = f"aclnn{op._traits.aclnn_name}"
             names[f"{name}GetWorkspaceSize"] = _first_phase(f"{name}GetWorkspaceSize", op)

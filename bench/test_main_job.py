@@ -5,7 +5,7 @@ from peers import THREADS, plain_copy, pytorch
 
 import ascend_sim as sim
 from ascend_sim import ops
-from ascend_sim.ops._examples import example_call, with_data
+from ascend_sim._tools.calls import example_call, with_data
 
 CASES = {
     "950 huge width": ("950", (4, 8, 64, 40004), (2, 2, 1, 1)),

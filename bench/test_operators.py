@@ -8,8 +8,8 @@ from peers import THREADS, plain_copy, pytorch
 
 import ascend_sim as sim
 from ascend_sim._base.dtypes import as_dtype
-from ascend_sim.ops._examples import example_call, with_data
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim._tools.calls import example_call, with_data
+from ascend_sim._tools.catalogue import BUILT_IN
 
 SQUARE = (4096, 4096)
 MEAN = {"reduction": "mean"}
@@ -50,10 +50,10 @@ def prepared(case, dtype):
     name, (shape, given) = case.partition(":")[0], CASES[case]
     if name == "cast":
         given = {"dtype": "float16" if dtype == "float32" else "float32"}
-    arguments = with_data(example_call(OPERATORS[name], shape, as_dtype(dtype), given))
+    arguments = with_data(example_call(BUILT_IN[name], shape, as_dtype(dtype), given))
     if name == "multilabel_margin_loss":
         arguments["target"][:, LABELS_PER_ROW:] = -1
-    return OPERATORS[name], arguments, pytorch(name, arguments)
+    return BUILT_IN[name], arguments, pytorch(name, arguments)
 
 
 def moved_bytes(op, arguments, outputs):
@@ -72,7 +72,7 @@ def test_operator(beside, case, dtype, soc):
     with sim.Device(soc, threads=THREADS):
         result = op(**arguments)
         outputs = result if isinstance(result, tuple) else (result,)
-        given = {} if op._traits.is_in_place else {"out": result}
+        given = {} if op._updated else {"out": result}
         copy = plain_copy(moved_bytes(op, arguments, outputs))
         peers = {"torch": ordinary, "torch out=": with_output, "copy": copy}
         beside(lambda: op(**arguments), rounds=3, reusing=lambda: op(**arguments, **given), **peers)

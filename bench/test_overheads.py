@@ -14,8 +14,8 @@ from test_operators import CASES
 
 import ascend_sim as sim
 from ascend_sim import asc, ops
-from ascend_sim.ops._examples import example_call, with_data, with_labels
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim._tools.calls import example_call, with_data, with_labels
+from ascend_sim._tools.catalogue import BUILT_IN
 
 ELEMS = 1 << 24
 SPEC = sim.Spec(ELEMS, "float32")
@@ -92,8 +92,8 @@ def test_shape_only_16m(beside, kernel):
     ids=["cast", "leaky_relu", "circular", "cross_entropy with a barrier"],
 )
 def test_1000_elements(beside, name, shape, soc):
-    arguments = with_data(example_call(OPERATORS[name], shape))
-    beside(on(lambda: OPERATORS[name](**arguments), soc), rounds=100)
+    arguments = with_data(example_call(BUILT_IN[name], shape))
+    beside(on(lambda: BUILT_IN[name](**arguments), soc), rounds=100)
 
 
 def test_explore_leaky_relu(beside):
@@ -138,9 +138,9 @@ def test_cast_from_float32(beside, target):
 @pytest.mark.parametrize("soc", ["A2", "950"])
 def test_slowest_default_sweep(beside, soc):
     def sweep_of(case):
-        op = OPERATORS[case.partition(":")[0]]
+        op = BUILT_IN[case.partition(":")[0]]
         shape, given = CASES[case]
-        arguments = with_labels(example_call(op, shape, given=given))
+        arguments = with_labels(op, example_call(op, shape, given=given))
         return lambda: sim.explore_op(op, soc=soc, **arguments)
 
     cases = [case for case in CASES if not case.startswith(("multilabel", "nll"))]

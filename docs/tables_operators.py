@@ -9,7 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ascend_sim import aclnn
-from ascend_sim._base.cast_routes import (
+from ascend_sim._base.dtypes import DTYPES, QUANTISED, DType
+from ascend_sim._base.soc import Arch
+from ascend_sim._tools.catalogue import BUILT_IN
+from ascend_sim.tiling.common.cast_routes import (
     EXACT_RANGES,
     SOURCES,
     TARGETS,
@@ -17,9 +20,6 @@ from ascend_sim._base.cast_routes import (
     Route,
     route_of,
 )
-from ascend_sim._base.dtypes import DTYPES, QUANTISED, DType
-from ascend_sim._base.soc import Arch
-from ascend_sim.ops._operator import OPERATORS
 
 PAGES = ("operators.md", "cast.md", "aclnn.md")
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
@@ -44,7 +44,7 @@ def _names(dtypes: Sequence[DType]) -> str:
 def support() -> str:
     rows = (
         [f"`{name}`", *(_names(op._traits.dtypes.get(arch, ())) for arch in Arch)]
-        for name, op in sorted(OPERATORS.items())
+        for name, op in sorted(BUILT_IN.items())
     )
     return _table(["Operator", *map(_chips, Arch)], rows)
 
@@ -101,7 +101,7 @@ def exact_ranges() -> str:
 
 def aclnn_calls() -> str:
     rows = []
-    for _, op in sorted(OPERATORS.items()):
+    for _, op in sorted(BUILT_IN.items()):
         if op._traits.aclnn_name:
             name = f"aclnn{op._traits.aclnn_name}"
             signature = inspect.signature(getattr(aclnn, f"{name}GetWorkspaceSize"))

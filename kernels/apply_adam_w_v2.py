@@ -4,10 +4,8 @@ import math
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim._base.arith import ceil_div
 from ascend_sim.asc import GlobalAddress, RoundMode
-from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._elementwise import (
+from ascend_sim.kernels.common.elementwise import (
     Selector,
     Tiles,
     for_each_tile,
@@ -16,11 +14,10 @@ from ascend_sim.kernels._elementwise import (
     wide_slot,
     widened,
 )
-from ascend_sim.kernels._moves import global_tensor
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._elementwise import Layout, Split, layouts_of
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.kernels.common.moves import global_tensor
+from ascend_sim.opdef import Dispatch, Plan, ceil_div, for_template, record_of
 from ascend_sim.tiling.apply_adam_w_v2 import Hyperparameters
+from ascend_sim.tiling.common.elementwise import Layout, Split, layouts_of
 
 
 class _Factors(NamedTuple):

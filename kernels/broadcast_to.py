@@ -2,11 +2,10 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._elementwise import Selector, Tiles, for_each_tile, slot
-from ascend_sim.kernels._moves import BLOCK_BYTES, round_up
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._elementwise import Layout, Split, layouts_of, split_of
+from ascend_sim.kernels.common.elementwise import Selector, Tiles, for_each_tile, slot
+from ascend_sim.kernels.common.moves import BLOCK_BYTES, round_up
+from ascend_sim.opdef import Dispatch, Plan
+from ascend_sim.tiling.common.elementwise import Layout, Split, layouts_of, split_of
 
 
 @asc.jit

@@ -19,8 +19,7 @@ from ascend_sim.asc import (
     TQueBind,
 )
 from ascend_sim.kernels import pad_v3_grad
-from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._moves import (
+from ascend_sim.kernels.common.moves import (
     BLOCK_BYTES,
     global_tensor,
     load,
@@ -30,8 +29,7 @@ from ascend_sim.kernels._moves import (
     store,
     store_rows,
 )
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.opdef import Dispatch, Plan, for_template, record_of
 from ascend_sim.tiling.circular_pad_grad import GUARD_ELEMS, Tiling
 
 

@@ -3,16 +3,12 @@
 import math
 
 from ascend_sim import asc
-from ascend_sim._base.arith import ceil_div
-from ascend_sim._base.reduction import Reduction
 from ascend_sim.asc import GlobalAddress
-from ascend_sim.kernels._cross_entropy_full_load import Steps, full_load
-from ascend_sim.kernels._cross_entropy_passes import Chunks, three_passes
-from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._inlets import floats
-from ascend_sim.kernels._sums import BLOCK_FLOATS, store_scalar
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.kernels.common.cross_entropy_full_load import Steps, full_load
+from ascend_sim.kernels.common.cross_entropy_passes import Chunks, three_passes
+from ascend_sim.kernels.common.inlets import floats
+from ascend_sim.kernels.common.sums import BLOCK_FLOATS, store_scalar
+from ascend_sim.opdef import Dispatch, Plan, Reduction, ceil_div, for_template, record_of
 from ascend_sim.tiling.cross_entropy_loss import Objective
 
 

@@ -2,8 +2,7 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import CMPMODE, GlobalAddress
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._elementwise import (
+from ascend_sim.kernels.common.elementwise import (
     Selector,
     Tiles,
     choose,
@@ -13,8 +12,8 @@ from ascend_sim.kernels._elementwise import (
     wide_slot,
     widened,
 )
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._elementwise import Layout, Split, layouts_of, split_of
+from ascend_sim.opdef import Dispatch, Plan
+from ascend_sim.tiling.common.elementwise import Layout, Split, layouts_of, split_of
 
 
 @asc.jit

@@ -1,12 +1,11 @@
 """MseLossV2: squared differences, stored as they are or summed over all cores."""
 
 from ascend_sim import asc
-from ascend_sim._engine.isa.conversions import convert
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._inlets import Inlet, fetch, floats
-from ascend_sim.kernels._moves import global_tensor, round_up, store
-from ascend_sim.kernels._sums import (
+from ascend_sim.asc.ext import convert
+from ascend_sim.kernels.common.inlets import Inlet, fetch, floats
+from ascend_sim.kernels.common.moves import global_tensor, round_up, store
+from ascend_sim.kernels.common.sums import (
     BLOCK_FLOATS,
     begin_exchange,
     collect,
@@ -18,7 +17,7 @@ from ascend_sim.kernels._sums import (
     sum_of_block,
     wait_for_cores,
 )
-from ascend_sim.tiling import Plan
+from ascend_sim.opdef import Dispatch, Plan
 from ascend_sim.tiling.mse_loss_v2 import MEAN, NONE, Split, split_of
 
 

@@ -9,7 +9,6 @@ import math
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim._base.reduction import Reduction
 from ascend_sim.asc import (
     CMPMODE,
     GlobalAddress,
@@ -20,10 +19,9 @@ from ascend_sim.asc import (
     TPosition,
     TQue,
 )
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._inlets import floats
-from ascend_sim.kernels._moves import global_tensor, load, round_up, store
-from ascend_sim.kernels._sums import (
+from ascend_sim.kernels.common.inlets import floats
+from ascend_sim.kernels.common.moves import global_tensor, load, round_up, store
+from ascend_sim.kernels.common.sums import (
     BLOCK_FLOATS,
     REPEAT_FLOATS,
     begin_exchange,
@@ -38,8 +36,7 @@ from ascend_sim.kernels._sums import (
     sum_of_block,
     wait_for_cores,
 )
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.opdef import Dispatch, Plan, Reduction, record_of
 from ascend_sim.tiling.multilabel_margin_loss import UNIT, Tiling
 
 _SELECT_ELEMS = 8192

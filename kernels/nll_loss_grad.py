@@ -6,15 +6,19 @@
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._engine.isa.classes import Cells, gather_by_class, scatter_by_class
-from ascend_sim._engine.isa.conversions import convert
-from ascend_sim._engine.isa.registers import Rows, thread_load, thread_registers, thread_store
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._moves import global_tensor, load, store, store_rows
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.asc.ext import convert
+from ascend_sim.asc.reg import Rows
+from ascend_sim.asc.simt import (
+    Cells,
+    gather_by_class,
+    scatter_by_class,
+    thread_load,
+    thread_registers,
+    thread_store,
+)
+from ascend_sim.kernels.common.moves import global_tensor, load, store, store_rows
+from ascend_sim.opdef import Dispatch, Plan, Reduction, for_template, record_of
 from ascend_sim.tiling.nll_loss_grad import Boxes, Problem, Threads
 
 _NONE, _MEAN = int(Reduction.NONE), int(Reduction.MEAN)

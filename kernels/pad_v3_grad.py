@@ -1,13 +1,11 @@
 """PadV3Grad: 950's templates for every mode, and the plane kernel for 310P and 910."""
 
-from ascend_sim.kernels._dispatch import Dispatch, for_template
-from ascend_sim.kernels._pad_folds import dispatch_folds
-from ascend_sim.kernels._pad_huge_width import huge_width
-from ascend_sim.kernels._pad_simt import simt
-from ascend_sim.kernels._pad_slabs import slabs
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._pad_folds import Folds
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.kernels.common.pad_folds import dispatch_folds
+from ascend_sim.kernels.common.pad_huge_width import huge_width
+from ascend_sim.kernels.common.pad_simt import simt
+from ascend_sim.kernels.common.pad_slabs import slabs
+from ascend_sim.opdef import Dispatch, Plan, for_template, record_of
+from ascend_sim.tiling.common.pad_folds import Folds
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
 TEMPLATES = {

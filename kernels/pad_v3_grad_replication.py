@@ -1,8 +1,7 @@
 """PadV3GradReplication on A2: edge padding of volumes."""
 
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._pad_folds import dispatch_folds
-from ascend_sim.tiling import Plan
+from ascend_sim.kernels.common.pad_folds import dispatch_folds
+from ascend_sim.opdef import Dispatch, Plan
 from ascend_sim.tiling.pad_v3_grad_replication import folds_of
 
 

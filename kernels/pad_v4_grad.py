@@ -1,10 +1,9 @@
 """PadV4Grad on A2: reflect padding of planes."""
 
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._pad_folds import dispatch_folds
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._pad_planes import folds_of
-from ascend_sim.tiling._pads import Mode
+from ascend_sim.kernels.common.pad_folds import dispatch_folds
+from ascend_sim.opdef import Dispatch, Plan
+from ascend_sim.tiling.common.pad_planes import folds_of
+from ascend_sim.tiling.common.pads import Mode
 
 
 def dispatch(plan: Plan) -> Dispatch:

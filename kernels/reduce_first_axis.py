@@ -2,12 +2,10 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._inlets import Inlet, fetch, fetch_rows, floats
-from ascend_sim.kernels._moves import BLOCK_BYTES, global_tensor, round_up
-from ascend_sim.kernels._sums import fold_rows, single, store_floats
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.kernels.common.inlets import Inlet, fetch, fetch_rows, floats
+from ascend_sim.kernels.common.moves import BLOCK_BYTES, global_tensor, round_up
+from ascend_sim.kernels.common.sums import fold_rows, single, store_floats
+from ascend_sim.opdef import Dispatch, Plan, record_of
 from ascend_sim.tiling.reduce_first_axis import Tiling
 
 

@@ -1,8 +1,7 @@
 """ReflectionPad3dGrad on A2: reflect padding of volumes."""
 
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._pad_folds import dispatch_folds
-from ascend_sim.tiling import Plan
+from ascend_sim.kernels.common.pad_folds import dispatch_folds
+from ascend_sim.opdef import Dispatch, Plan
 from ascend_sim.tiling.reflection_pad3d_grad import folds_of
 
 

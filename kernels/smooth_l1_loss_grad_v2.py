@@ -1,13 +1,12 @@
 """SmoothL1LossGradV2: the gradient times the difference over beta, which stops at 1 and -1."""
 
 from ascend_sim import asc
-from ascend_sim._engine.isa.features import has_mins_and_maxs
 from ascend_sim.asc import LocalTensor
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._elementwise import Selector
-from ascend_sim.kernels._loss_gradients import Loss, dispatch_loss, put_signs
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._elementwise import split_of
+from ascend_sim.asc.ext import has_mins_and_maxs
+from ascend_sim.kernels.common.elementwise import Selector
+from ascend_sim.kernels.common.loss_gradients import Loss, dispatch_loss, put_signs
+from ascend_sim.opdef import Dispatch, Plan
+from ascend_sim.tiling.common.elementwise import split_of
 
 _TINY = 2.0**-64
 

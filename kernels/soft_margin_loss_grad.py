@@ -2,12 +2,10 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import LocalTensor
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._elementwise import Selector
-from ascend_sim.kernels._loss_gradients import Loss, dispatch_loss
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._elementwise import split_along, split_of
-from ascend_sim.tiling._plan import record_of
+from ascend_sim.kernels.common.elementwise import Selector
+from ascend_sim.kernels.common.loss_gradients import Loss, dispatch_loss
+from ascend_sim.opdef import Dispatch, Plan, record_of
+from ascend_sim.tiling.common.elementwise import split_along, split_of
 from ascend_sim.tiling.soft_margin_loss_grad import Tiling
 
 

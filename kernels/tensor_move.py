@@ -2,11 +2,9 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, TPosition
-from ascend_sim.kernels._dispatch import Dispatch
-from ascend_sim.kernels._moves import global_bytes, load, store
-from ascend_sim.tiling import Plan
-from ascend_sim.tiling._plan import record_of
-from ascend_sim.tiling._ranges import Ranges
+from ascend_sim.kernels.common.moves import global_bytes, load, store
+from ascend_sim.opdef import Dispatch, Plan, record_of
+from ascend_sim.tiling.common.ranges import Ranges
 
 
 @asc.jit

@@ -3,12 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ascend_sim._base.arith import ceil_div, last_piece, round_up
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT64, DType
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._elementwise import LANES, knob_choices, largest_tile, ub_bytes_for
-from ascend_sim.tiling._plan import Plan, Request, fields_of
+from ascend_sim.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT64, DType
+from ascend_sim.opdef import Arch, Plan, Request, Spec, ceil_div, fields_of, last_piece, round_up
+from ascend_sim.tiling.common.elementwise import LANES, knob_choices, largest_tile, ub_bytes_for
 
 _A2_TILE_ELEMS = 2432
 _KEYS = {BFLOAT16: 101, FLOAT16: 103, FLOAT32: 105}

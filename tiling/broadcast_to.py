@@ -1,7 +1,7 @@
 """BroadcastTo, with which MseLoss expands an input before its own launch."""
 
-from ascend_sim.tiling._elementwise import plan_elementwise
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.opdef import Plan, Request
+from ascend_sim.tiling.common.elementwise import plan_elementwise
 
 
 def tile(request: Request) -> Plan:

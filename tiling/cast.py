@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from ascend_sim._base.cast_routes import VECTOR_PAIRS, pairs_of
-from ascend_sim._base.dtypes import (
+from ascend_sim.dtypes import (
     BOOL,
     FLOAT16,
     FLOAT32,
@@ -15,10 +14,9 @@ from ascend_sim._base.dtypes import (
     DType,
     find_dtype,
 )
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._plan import Plan, Request
-from ascend_sim.tiling._ranges import Footprint, plan_ranges
+from ascend_sim.opdef import Arch, Plan, Request, Spec
+from ascend_sim.tiling.common.cast_routes import VECTOR_PAIRS, pairs_of
+from ascend_sim.tiling.common.ranges import Footprint, plan_ranges
 
 _THROUGH = {
     FLOAT32: pairs_of(

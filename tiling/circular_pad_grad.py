@@ -4,12 +4,20 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from ascend_sim._base.arith import round_down, round_up
-from ascend_sim._base.soc import BLOCK_BYTES, Arch
-from ascend_sim._base.spec import Spec
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    Arch,
+    Plan,
+    Request,
+    Spec,
+    core_choices,
+    fields_of,
+    round_down,
+    round_up,
+    tile_choices,
+)
 from ascend_sim.tiling import pad_v3_grad
-from ascend_sim.tiling._pads import DTYPE_CODES, Axis, pad_values
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
+from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, pad_values
 
 GUARD_ELEMS = 8
 """The cells on each side of a workspace row that catch the surplus of rounded-up adds."""

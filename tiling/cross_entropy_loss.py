@@ -3,12 +3,22 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ascend_sim._base.arith import ceil_div, last_piece, round_down, round_up
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT32, INT64
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import BLOCK_BYTES, Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
+from ascend_sim.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT32, INT64
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    Arch,
+    Plan,
+    Reduction,
+    Request,
+    Spec,
+    ceil_div,
+    core_choices,
+    fields_of,
+    last_piece,
+    round_down,
+    round_up,
+    tile_choices,
+)
 
 TARGET_DTYPES = {Arch.A950: (INT64, INT32), Arch.A2: (INT64,)}
 REDUCE_ELEMS = 8192

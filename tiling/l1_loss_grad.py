@@ -1,8 +1,8 @@
 """L1LossGrad. Its inputs are the gradient, the prediction and the label."""
 
-from ascend_sim.tiling._elementwise import plan_elementwise
-from ascend_sim.tiling._loss_gradients import graph_for, mean_factor
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.opdef import Plan, Request
+from ascend_sim.tiling.common.elementwise import plan_elementwise
+from ascend_sim.tiling.common.loss_gradients import graph_for, mean_factor
 
 
 def tile(request: Request) -> Plan:

@@ -1,8 +1,8 @@
 """LeakyReluGrad: gradients and features give backprops."""
 
-from ascend_sim._base.dtypes import FLOAT32
-from ascend_sim.tiling._elementwise import Graph, plan_elementwise
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.dtypes import FLOAT32
+from ascend_sim.opdef import Plan, Request
+from ascend_sim.tiling.common.elementwise import Graph, plan_elementwise
 
 
 def tile(request: Request) -> Plan:

@@ -4,12 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascend_sim._base.arith import ceil_div, round_down, round_up
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATS
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import BLOCK_BYTES, Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._plan import Plan, Request, core_choices, tile_choices
+from ascend_sim.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOATS
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    Arch,
+    Plan,
+    Reduction,
+    Request,
+    Spec,
+    ceil_div,
+    core_choices,
+    round_down,
+    round_up,
+    tile_choices,
+)
 
 NONE, SUM, MEAN = 0, 1, 2
 """This operator's own numbering, which is not aclnn's."""

@@ -3,12 +3,22 @@
 import math
 from typing import NamedTuple
 
-from ascend_sim._base.arith import ceil_div, round_down, round_up
-from ascend_sim._base.dtypes import FLOAT16, FLOAT32, FLOATS, INT32, DType
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES, Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
+from ascend_sim.dtypes import FLOAT16, FLOAT32, FLOATS, INT32, DType
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    REPEAT_BYTES,
+    Arch,
+    Plan,
+    Reduction,
+    Request,
+    Spec,
+    ceil_div,
+    core_choices,
+    fields_of,
+    round_down,
+    round_up,
+    tile_choices,
+)
 
 DTYPES = {Arch.A950: FLOATS, Arch.A2: FLOATS, Arch.A910: (FLOAT32, FLOAT16)}
 UNIT = 16

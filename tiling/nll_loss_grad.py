@@ -5,11 +5,19 @@ The output is seen as images of `classNum` planes. A matrix has planes of one el
 
 from typing import NamedTuple
 
-from ascend_sim._base.arith import ceil_div, round_down, round_up
-from ascend_sim._base.dtypes import INT32, INT64, UINT8
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
+from ascend_sim.dtypes import INT32, INT64, UINT8
+from ascend_sim.opdef import (
+    Arch,
+    Plan,
+    Request,
+    Spec,
+    ceil_div,
+    core_choices,
+    fields_of,
+    round_down,
+    round_up,
+    tile_choices,
+)
 
 TARGET_DTYPES = (INT64, INT32, UINT8)
 THREADS = 1024

@@ -5,12 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ascend_sim._base.arith import ceil_div, largest_below, round_up
-from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES, Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._pad_folds import tile_planes
-from ascend_sim.tiling._pad_shapes import infer_shape as infer_shape
-from ascend_sim.tiling._pads import (
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    REPEAT_BYTES,
+    Arch,
+    Plan,
+    Request,
+    Spec,
+    ceil_div,
+    core_choices,
+    fields_of,
+    round_down,
+    round_up,
+    tile_choices,
+)
+from ascend_sim.tiling.common.pad_folds import tile_planes
+from ascend_sim.tiling.common.pad_shapes import infer_shape as infer_shape
+from ascend_sim.tiling.common.pads import (
     MAX_RANK,
     Axis,
     Mode,
@@ -20,7 +31,6 @@ from ascend_sim.tiling._pads import (
     oversized_pads,
     strides_of,
 )
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
 
 _WORKSPACE_BYTES = 16777216
 _SIMT_MAX_ELEMS = 49152
@@ -191,10 +201,15 @@ def _row_bytes_per_elem(problem: _Problem) -> int:
     return problem.elem_bytes + (8 if problem.is_mirror else 4)
 
 
+def _largest_below(value: int, multiple: int) -> int:
+    """Return the largest multiple that is strictly less than `value`."""
+    return round_down(value - 1, multiple)
+
+
 def _row_capacity(problem: _Problem) -> int:
     """Return the elements of the longest huge-width tile that fits the UB twice."""
     unit = (REPEAT_BYTES if problem.is_mirror else BLOCK_BYTES) // problem.elem_bytes
-    capacity = largest_below(
+    capacity = _largest_below(
         problem.request.soc.ub_bytes // (2 * _row_bytes_per_elem(problem)), unit
     )
     if capacity <= 0:
@@ -226,13 +241,13 @@ def _choose_mirror(problem: _Problem) -> _Cut:
     if 2 * padded > size or problem.last == 0:
         return replace(whole_row, buffer_elems=size)
     if width <= _GATHER_MAX_WIDTH:
-        room = largest_below((ub_bytes - _GATHER_INDEX_BYTES) // (2 * elem_bytes + 16), lanes)
+        room = _largest_below((ub_bytes - _GATHER_INDEX_BYTES) // (2 * elem_bytes + 16), lanes)
         why = f"rows of {width} are at most {_GATHER_MAX_WIDTH} wide, so they are gathered"
         return _slab(
             problem, _Cut("gather", why, extra_bytes=REPEAT_BYTES), room, width * elem_bytes
         )
     row_bytes = round_up(width * elem_bytes, BLOCK_BYTES)
-    room = largest_below((ub_bytes - row_bytes) // (4 * elem_bytes + 4), lanes)
+    room = _largest_below((ub_bytes - row_bytes) // (4 * elem_bytes + 4), lanes)
     why = f"several rows of {width} fit a tile of {room}"
     cut = _slab(problem, _Cut("normal", why, extra_bytes=row_bytes), room, row_bytes)
     if cut.buffer_elems < 2 * padded:

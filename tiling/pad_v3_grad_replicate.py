@@ -1,9 +1,8 @@
 """PadV3GradReplicate on A2: edge padding of planes."""
 
-from ascend_sim._base.arith import round_up
-from ascend_sim.tiling._pad_planes import BAND_LINES, Choice, Planes
-from ascend_sim.tiling._pads import DTYPE_CODES, Mode
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.opdef import Plan, Request, round_up
+from ascend_sim.tiling.common.pad_planes import BAND_LINES, Choice, Planes
+from ascend_sim.tiling.common.pads import DTYPE_CODES, Mode
 
 _RESERVED_BYTES = 32768
 _SMALL_LINES = 64

@@ -3,14 +3,20 @@
 import math
 from typing import Any, NamedTuple
 
-from ascend_sim._base.arith import ceil_div, last_piece, round_up
-from ascend_sim._base.errors import TilingError
-from ascend_sim._base.soc import BLOCK_BYTES, Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._pad_folds import Folds, fit_buffers
-from ascend_sim.tiling._pad_replication_950 import tile_950
-from ascend_sim.tiling._pads import DTYPE_CODES, Axis, Mode, pad_values
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    Arch,
+    Plan,
+    Request,
+    Spec,
+    TilingError,
+    ceil_div,
+    last_piece,
+    round_up,
+)
+from ascend_sim.tiling.common.pad_folds import Folds, fit_buffers
+from ascend_sim.tiling.common.pad_replication_950 import tile_950
+from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, Mode, pad_values
 
 _MAX_ADD_LINES = 65535
 _MAX_MOVE_LINES = 4095

@@ -1,11 +1,9 @@
 """PadV4Grad on A2: reflect padding of planes."""
 
-from ascend_sim._base.arith import round_up
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32
-from ascend_sim._base.soc import BLOCK_BYTES
-from ascend_sim.tiling._pad_planes import BAND_LINES, Choice, Planes
-from ascend_sim.tiling._pads import Mode
-from ascend_sim.tiling._plan import Plan, Request
+from ascend_sim.dtypes import BFLOAT16, FLOAT16, FLOAT32
+from ascend_sim.opdef import BLOCK_BYTES, Plan, Request, round_up
+from ascend_sim.tiling.common.pad_planes import BAND_LINES, Choice, Planes
+from ascend_sim.tiling.common.pads import Mode
 
 _RESERVED_BYTES = 11264
 _MINI_ROWS = 128

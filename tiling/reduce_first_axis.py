@@ -3,10 +3,18 @@
 import math
 from typing import NamedTuple
 
-from ascend_sim._base.arith import ceil_div, round_down, round_up
-from ascend_sim._base.dtypes import FLOAT32
-from ascend_sim._base.reduction import Reduction
-from ascend_sim.tiling._plan import Plan, Request, core_choices, fields_of, tile_choices
+from ascend_sim.dtypes import FLOAT32
+from ascend_sim.opdef import (
+    Plan,
+    Reduction,
+    Request,
+    ceil_div,
+    core_choices,
+    fields_of,
+    round_down,
+    round_up,
+    tile_choices,
+)
 
 _COLUMN_UNIT = 64
 """Whole cache lines of any type, so that the cores of old chips share none."""

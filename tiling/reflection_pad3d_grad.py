@@ -1,13 +1,25 @@
 """ReflectionPad3dGrad on A2: reflect padding of volumes."""
 
-from ascend_sim._base.arith import round_down, round_up
-from ascend_sim._base.dtypes import FLOAT32
-from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
-from ascend_sim._base.spec import Spec
-from ascend_sim.tiling._pad_folds import SINGLE, Folds, even_share, fit_buffers, require_result
-from ascend_sim.tiling._pad_planes import BAND_LINES, require_a2_input
-from ascend_sim.tiling._pads import DTYPE_CODES, Axis, Mode, axes_of
-from ascend_sim.tiling._plan import Plan, Request, fields_of
+from ascend_sim.dtypes import FLOAT32
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    REPEAT_BYTES,
+    Plan,
+    Request,
+    Spec,
+    fields_of,
+    round_down,
+    round_up,
+)
+from ascend_sim.tiling.common.pad_folds import (
+    SINGLE,
+    Folds,
+    even_share,
+    fit_buffers,
+    require_result,
+)
+from ascend_sim.tiling.common.pad_planes import BAND_LINES, require_a2_input
+from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, Mode, axes_of
 
 _RESERVED_BYTES = 16384
 _TILING_OBJECT_BYTES = 1024

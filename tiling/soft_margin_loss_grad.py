@@ -4,12 +4,21 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ascend_sim._base.arith import ceil_div, last_piece, round_down
-from ascend_sim._base.broadcast import broadcast_shape, padded, strides_of
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import BLOCK_BYTES, Arch
-from ascend_sim._base.spec import Shape, Spec
-from ascend_sim.tiling._elementwise import (
+from ascend_sim.opdef import (
+    BLOCK_BYTES,
+    Arch,
+    Plan,
+    Reduction,
+    Request,
+    Shape,
+    Spec,
+    ceil_div,
+    fields_of,
+    last_piece,
+    round_down,
+)
+from ascend_sim.tiling.common.broadcast import broadcast_shape, padded, strides_of
+from ascend_sim.tiling.common.elementwise import (
     LANES,
     MAX_AXES,
     knob_choices,
@@ -19,7 +28,6 @@ from ascend_sim.tiling._elementwise import (
     split_axis,
     ub_bytes_for,
 )
-from ascend_sim.tiling._plan import Plan, Request, fields_of
 
 _BUFFERS = 8
 

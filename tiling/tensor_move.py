@@ -1,7 +1,7 @@
 """TensorMove: a plain copy, which is what a cast to the same type is."""
 
-from ascend_sim.tiling._plan import Plan, Request
-from ascend_sim.tiling._ranges import Footprint, plan_ranges
+from ascend_sim.opdef import Plan, Request
+from ascend_sim.tiling.common.ranges import Footprint, plan_ranges
 
 
 def tile(request: Request) -> Plan:

@@ -13,11 +13,6 @@ def round_down(value: int, multiple: int) -> int:
     return value // multiple * multiple
 
 
-def largest_below(value: int, multiple: int) -> int:
-    """Return the largest multiple that is strictly less than `value`."""
-    return round_down(value - 1, multiple)
-
-
 def last_piece(total: int, piece: int) -> int:
     """Return the size of the last piece when `total` is cut into pieces; never 0."""
     return total - (ceil_div(total, piece) - 1) * piece

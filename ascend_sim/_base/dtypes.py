@@ -156,5 +156,10 @@ def as_dtype(spelling: object) -> DType:
     return dtype
 
 
+def stored_as(dtype: DType) -> DType:
+    """Return the integer type that holds a quantised one, and any other type itself."""
+    return QUANTISED.get(dtype, dtype)
+
+
 def listed(dtypes: tuple[DType, ...]) -> str:
     return ", ".join(dtype.name for dtype in dtypes)

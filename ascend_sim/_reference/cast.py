@@ -3,7 +3,6 @@
 import numpy as np
 
 from ascend_sim._base import formats
-from ascend_sim._base.cast_routes import stored_as
 from ascend_sim._base.dtypes import (
     BFLOAT16,
     BOOL,
@@ -26,6 +25,7 @@ from ascend_sim._base.dtypes import (
     UINT64,
     DType,
     as_dtype,
+    stored_as,
 )
 from ascend_sim._base.packed import Packed
 from ascend_sim._base.tensors import Array

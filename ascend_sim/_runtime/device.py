@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tables import FilePath, write_csv
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.export import chrome_trace, op_summary
-from ascend_sim.tiling import Plan
 
-Tiling: TypeAlias = Mapping[str, object] | Callable[[Plan, Soc], Plan] | None
+Tiling: TypeAlias = Mapping[str, object] | Callable[[Plan, Soc], Plan | Mapping[str, object]] | None
 
 _MAX_BUDGET = 1 << 62
 
@@ -32,8 +32,8 @@ class Device:
             documentation.
         threads: Host threads for one launch; by default one for each CPU.
         debug: Run kernels as plain Python, so that pdb and print work.
-        tiling: Knobs, or a function from the default `Plan` and the `Soc` to another, for an
-            operator's main launch.
+        tiling: Knobs, or a function from the default `Plan` and the `Soc` to another or to knobs,
+            for an operator's main launch.
         max_instructions: What one block may spend, with loop iterations, before it is a runaway.
         trace_events: How many instructions of a timed launch are kept for its trace.
     """

@@ -12,6 +12,7 @@ import numpy as np
 
 from ascend_sim._base.errors import CompileError, KernelError, UsageError
 from ascend_sim._base.findings import Finding, Site
+from ascend_sim._base.plan import Plan
 from ascend_sim._base.tensors import Array, address_of
 from ascend_sim._engine.machine import blocks
 from ascend_sim._engine.machine.chip import chip_of
@@ -25,7 +26,6 @@ from ascend_sim._runtime.measurements import traffic_of
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.model import estimate
 from ascend_sim._timing.trace import Recording
-from ascend_sim.tiling import Plan
 
 MAX_BLOCKS = 65535
 
@@ -52,6 +52,20 @@ class Launchable(ABC):
 
         return launcher
 
+    def launch_planned(
+        self, plan: Plan, args: Sequence[object], device: Device, *, is_extrapolated: bool
+    ) -> Launch:
+        """Run as one launch of an operator."""
+        return launch(
+            self,
+            plan.block_dim,
+            args,
+            {},
+            device=device,
+            plan=plan,
+            is_extrapolated=is_extrapolated,
+        )
+
 
 def launch(
     kernel: Launchable,
@@ -72,7 +86,9 @@ def launch(
         count = operator.index(block_dim)  # type: ignore[arg-type]
         invocation = kernel.invoke(args, keywords, device)
     except TypeError as error:
-        raise UsageError(f"{site}: {kernel.name}[{block_dim!r}](...): {error}") from None
+        raise UsageError(
+            f"{plan.op if plan else site}: {kernel.name}[{block_dim!r}](...): {error}"
+        ) from None
     record = Launch(
         name=plan.op if plan else kernel.name,
         soc=device.soc,

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ascend_sim._base.findings import Finding
+from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._timing.model import Timing
-from ascend_sim.tiling import Plan
 
 
 @dataclass(frozen=True)

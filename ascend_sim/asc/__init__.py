@@ -143,7 +143,7 @@ from ascend_sim._engine.isa.system import (
 from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascend_sim._frontends.python.jit import Kernel, jit
 from ascend_sim._frontends.python.structs import Field, Struct, StructField
-from ascend_sim.asc import lib, runtime
+from ascend_sim.asc import ext, lib, reg, runtime, simt
 
 __all__ = [
     "CMPMODE",
@@ -214,6 +214,7 @@ __all__ = [
     "double",
     "duplicate",
     "exp",
+    "ext",
     "float16",
     "float32",
     "float64",
@@ -257,6 +258,7 @@ __all__ = [
     "reduce_max",
     "reduce_min",
     "reduce_sum",
+    "reg",
     "relu",
     "reset_mask",
     "rsqrt",
@@ -275,6 +277,7 @@ __all__ = [
     "set_vector_mask",
     "shift_left",
     "shift_right",
+    "simt",
     "sqrt",
     "static_range",
     "sub",

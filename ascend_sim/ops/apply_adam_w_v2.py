@@ -6,16 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim._base.dtypes import FLOAT32, FLOATS, INT64
-from ascend_sim._base.errors import Status
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import array_of
-from ascend_sim._reference.adam_w import apply_adam_w_v2 as reference
-from ascend_sim.ops._conversions import cast_into, cast_to
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import floats_on, require_max_rank
+from ascend_sim.dtypes import FLOAT32, FLOATS, INT64
+from ascend_sim.opdef import (
+    Arch,
+    Example,
+    KernelOp,
+    Program,
+    Sample,
+    Spec,
+    Status,
+    Traits,
+    Value,
+    array_of,
+    operator,
+)
+from ascend_sim.ops.common.conversions import cast_into, cast_to
+from ascend_sim.ops.common.promotion import floats_on, require_max_rank
+from ascend_sim.references import apply_adam_w_v2 as reference
+from ascend_sim.tiling.apply_adam_w_v2 import tile
+
+_KERNEL_OP = KernelOp("apply_adam_w_v2", tile, "ascend_sim.kernels.apply_adam_w_v2:dispatch")
 
 
 def _example_tensors(var: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | None]:
@@ -33,7 +43,6 @@ def _example_tensors(var: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | 
     Traits(
         aclnn_name="ApplyAdamWV2",
         outputs=("var", "m", "v", "max_grad_norm"),
-        is_in_place=True,
         dtypes=floats_on(Arch.A950, Arch.A2),
         reference=reference,
         example=Example(
@@ -91,7 +100,9 @@ def apply_adam_w_v2(
     attrs = {"lr": lr, "beta1": beta1, "beta2": beta2, "weight_decay": weight_decay, "eps": eps}
     attrs |= {"amsgrad": amsgrad, "maximize": maximize}
     input_specs, output_specs = ([value.spec for value in values] for values in (inputs, state))
-    program.launch(program.plan("apply_adam_w_v2", input_specs, output_specs, attrs), inputs, state)
+    program.launch(
+        program.plan(_KERNEL_OP, input_specs, output_specs, attrs), inputs, [], updates=state
+    )
     for value, original in zip(state, updated, strict=True):
         cast_into(program, value, original)
     return results

@@ -1,7 +1,6 @@
 """aclnnCast."""
 
-from ascend_sim._base.cast_routes import SOURCES, TARGETS
-from ascend_sim._base.dtypes import (
+from ascend_sim.dtypes import (
     BOOL,
     COMPLEX32,
     COMPLEX64,
@@ -12,13 +11,11 @@ from ascend_sim._base.dtypes import (
     DType,
     listed,
 )
-from ascend_sim._base.errors import Status
-from ascend_sim._base.spec import Spec
-from ascend_sim._reference.cast import cast as reference
-from ascend_sim.ops._conversions import launch_cast
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import require_max_rank
+from ascend_sim.opdef import Example, Program, Sample, Spec, Status, Traits, Value, operator
+from ascend_sim.ops.common.conversions import launch_cast
+from ascend_sim.ops.common.promotion import require_max_rank
+from ascend_sim.references import cast as reference
+from ascend_sim.tiling.common.cast_routes import SOURCES, TARGETS
 
 _CONTIGUOUS_ONLY = (BOOL, COMPLEX32, COMPLEX64, COMPLEX128, FLOAT4_E2M1, FLOAT4_E1M2)
 

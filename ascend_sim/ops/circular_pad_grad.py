@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 
-from ascend_sim._base.dtypes import FLOATS
-from ascend_sim._base.errors import Status
-from ascend_sim._base.soc import Arch
-from ascend_sim._reference.pads import circular_pad_backward
-from ascend_sim.ops._operator import Traits, operator
-from ascend_sim.ops._pad_routes import route
-from ascend_sim.ops._pads import (
+from ascend_sim.dtypes import FLOATS
+from ascend_sim.opdef import Arch, Program, Status, Traits, Value, operator
+from ascend_sim.ops.common.pad_routes import route
+from ascend_sim.ops.common.pads import (
     PadContract,
     checked_output,
     outermost_first,
     pad_example,
     require_single_wrap,
 )
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.tiling._pads import Mode
+from ascend_sim.references import circular_pad_backward
+from ascend_sim.tiling.common.pads import Mode
 
 _DTYPES = {Arch.A950: FLOATS, Arch.A2: FLOATS}
 

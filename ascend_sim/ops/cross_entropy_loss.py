@@ -4,14 +4,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ascend_sim._base.dtypes import FLOAT32, FLOATS, INT64
-from ascend_sim._base.reduction import Reduction, as_reduction
-from ascend_sim._base.spec import Spec
-from ascend_sim._reference.reduction_losses import cross_entropy_loss as reference
-from ascend_sim.ops._class_indices import require_classes
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.tiling.cross_entropy_loss import TARGET_DTYPES
+from ascend_sim.dtypes import FLOAT32, FLOATS, INT64
+from ascend_sim.opdef import (
+    Example,
+    KernelOp,
+    Program,
+    Reduction,
+    Sample,
+    Spec,
+    Traits,
+    Value,
+    as_reduction,
+    operator,
+)
+from ascend_sim.ops.common.class_indices import require_classes
+from ascend_sim.references import cross_entropy_loss as reference
+from ascend_sim.tiling.cross_entropy_loss import TARGET_DTYPES, tile
+
+_KERNEL_OP = KernelOp("cross_entropy_loss", tile, "ascend_sim.kernels.cross_entropy_loss:dispatch")
 
 
 def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | None]:
@@ -26,6 +36,7 @@ def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | None]:
         outputs=("loss", "log_prob"),
         dtypes=dict.fromkeys(TARGET_DTYPES, FLOATS),
         reference=reference,
+        index_inputs=("target",),
         example=Example(shape=(128, 32000), attrs={"reduction": "mean"}, tensors=_tensors),
         unused_attributes=("lse_square_scale_for_zloss", "return_zloss"),
         unused_outputs=("zloss", "lse_for_zloss"),
@@ -57,7 +68,7 @@ def cross_entropy_loss(
         "label_smoothing": label_smoothing,
     }
     specs = [input.spec, target.spec, None if weight is None else weight.spec]
-    plan = program.plan("cross_entropy_loss", specs, [], attrs)
+    plan = program.plan(_KERNEL_OP, specs, [], attrs)
     loss_shape = target.shape if reduction == str(Reduction.NONE) else (1,)
     loss = program.output("loss", Spec(loss_shape, input.dtype))
     log_prob = program.output("log_prob", input.spec)

@@ -1,16 +1,19 @@
 """aclnnL1LossBackward."""
 
-from ascend_sim._base.dtypes import listed
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim._reference.elementwise import l1_loss_backward as reference
-from ascend_sim.ops._conversions import launch_promoted
-from ascend_sim.ops._loss_gradients import loss_example
-from ascend_sim.ops._operator import Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import common_shape, floats_on, promoted_dtype, require_castable
+from ascend_sim.dtypes import listed
+from ascend_sim.opdef import Arch, KernelOp, Program, Reduction, Spec, Traits, Value, operator
+from ascend_sim.ops.common.conversions import launch_promoted
+from ascend_sim.ops.common.loss_gradients import loss_example
+from ascend_sim.ops.common.promotion import (
+    common_shape,
+    floats_on,
+    promoted_dtype,
+    require_castable,
+)
+from ascend_sim.references import l1_loss_backward as reference
+from ascend_sim.tiling.l1_loss_grad import tile
 
+_KERNEL_OP = KernelOp("l1_loss_grad", tile, "ascend_sim.kernels.l1_loss_grad:dispatch")
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 
 
@@ -37,4 +40,4 @@ def l1_loss_backward(
     grad_input = program.output("grad_input", Spec(shape, dtype), any_dtype=True)
     require_castable(program, dtype, grad_input)
     attrs = {"reduction": str(reduction), "mean_shape": shape}
-    return launch_promoted(program, "l1_loss_grad", inputs, dtype, grad_input, attrs)
+    return launch_promoted(program, _KERNEL_OP, inputs, dtype, grad_input, attrs)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim._base.broadcast import merged_axes
-from ascend_sim._base.dtypes import (
+from ascend_sim.dtypes import (
     BOOL,
     FLOAT64,
     INT8,
@@ -17,15 +16,33 @@ from ascend_sim._base.dtypes import (
     find_dtype,
     listed,
 )
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array, array_of, is_torch
-from ascend_sim._reference.elementwise import leaky_relu_backward as reference
-from ascend_sim.ops._conversions import cast_into, cast_to, launch_promoted
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import common_shape, floats_on, promoted_dtype, require_castable
+from ascend_sim.opdef import (
+    Arch,
+    Array,
+    Example,
+    KernelOp,
+    Packed,
+    Program,
+    Sample,
+    Spec,
+    Traits,
+    Value,
+    array_of,
+    is_tensor,
+    operator,
+)
+from ascend_sim.ops.common.conversions import cast_into, cast_to, launch_promoted
+from ascend_sim.ops.common.promotion import (
+    common_shape,
+    floats_on,
+    promoted_dtype,
+    require_castable,
+)
+from ascend_sim.references import leaky_relu_backward as reference
+from ascend_sim.tiling.common.broadcast import merged_axes
+from ascend_sim.tiling.leaky_relu_grad import tile
 
+_KERNEL_OP = KernelOp("leaky_relu_grad", tile, "ascend_sim.kernels.leaky_relu_grad:dispatch")
 _DTYPES = {
     arch: (*floats, FLOAT64)
     for arch, floats in floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910).items()
@@ -79,12 +96,16 @@ def leaky_relu_backward(
     if dtype is FLOAT64 and out.size:
         return cast_into(program, _on_aicpu(program, grad_output, self, slope, out), out)
     attrs = {"negative_slope": slope}
-    return launch_promoted(program, "leaky_relu_grad", [grad_output, self], dtype, out, attrs)
+    return launch_promoted(program, _KERNEL_OP, [grad_output, self], dtype, out, attrs)
+
+
+def _has_value(given: object) -> bool:
+    return np.isscalar(given) or (is_tensor(given) and not isinstance(given, Spec | Packed))
 
 
 def _checked_slope(program: Program, given: Any) -> float:
     allowed = (*_DTYPES[program.soc.arch], *_WHOLE_SLOPES)
-    scalar = array_of(given) if is_torch(given) or np.isscalar(given) else given
+    scalar = array_of(given) if _has_value(given) else given
     is_scalar = isinstance(scalar, np.ndarray | np.generic) and scalar.size == 1
     if not is_scalar or find_dtype(scalar.dtype) not in allowed:
         raise program.refusal(

@@ -3,18 +3,35 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ascend_sim._base.dtypes import DType
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._reference import reduction_losses as references
-from ascend_sim._reference.expected import Expected
-from ascend_sim.ops._conversions import cast_into, cast_to
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import common_shape, floats_on, promoted_dtype
-from ascend_sim.ops._reduction_losses import launch_reducing, reduce_nothing
+from ascend_sim import references
+from ascend_sim.dtypes import DType
+from ascend_sim.opdef import (
+    Arch,
+    Example,
+    Expected,
+    KernelOp,
+    Program,
+    Reduction,
+    Sample,
+    Shape,
+    Spec,
+    Traits,
+    Value,
+    operator,
+)
+from ascend_sim.ops.common.conversions import cast_into, cast_to
+from ascend_sim.ops.common.promotion import common_shape, floats_on, promoted_dtype
+from ascend_sim.ops.common.reduction_losses import launch_reducing, reduce_nothing
+from ascend_sim.tiling import broadcast_to, reduce_first_axis
+from ascend_sim.tiling.mse_loss_v2 import tile
 
+_KERNEL_OP = KernelOp("mse_loss_v2", tile, "ascend_sim.kernels.mse_loss_v2:dispatch")
+_BROADCAST_TO = KernelOp(
+    "broadcast_to", broadcast_to.tile, "ascend_sim.kernels.broadcast_to:dispatch"
+)
+_REDUCE_FIRST_AXIS = KernelOp(
+    "reduce_first_axis", reduce_first_axis.tile, "ascend_sim.kernels.reduce_first_axis:dispatch"
+)
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 
 
@@ -55,7 +72,7 @@ def mse_loss_out(program: Program, self: Value, target: Value, reduction: Reduct
         return cast_into(program, squares, out)
     result = Value("result", Spec(shape, terms.dtype))
     attrs = {"reduction": str(reduction)}
-    plan = program.plan("reduce_first_axis", [terms], [result.spec], attrs, is_main=False)
+    plan = program.plan(_REDUCE_FIRST_AXIS, [terms], [result.spec], attrs, is_main=False)
     program.launch(plan, [squares], [result])
     return cast_into(program, result, out)
 
@@ -78,7 +95,7 @@ def _expanded(program: Program, value: Value, terms: Spec) -> Value:
     if value.size == terms.size:
         return value
     expanded = Value(value.name, terms)
-    plan = program.plan("broadcast_to", [value.spec], [terms], {}, is_main=False)
+    plan = program.plan(_BROADCAST_TO, [value.spec], [terms], {}, is_main=False)
     program.launch(plan, [value], [expanded])
     return expanded
 
@@ -88,6 +105,6 @@ def _launch(
 ) -> Value:
     operands = [_expanded(program, value, terms) for value in (self, target)]
     result = Value("result", terms if reduction is Reduction.NONE else Spec((), terms.dtype))
-    plan = program.plan("mse_loss_v2", [terms, terms], [result.spec], {"reduction": str(reduction)})
+    plan = program.plan(_KERNEL_OP, [terms, terms], [result.spec], {"reduction": str(reduction)})
     launch_reducing(program, plan, operands, [result])
     return result

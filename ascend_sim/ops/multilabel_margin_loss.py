@@ -6,17 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim._base.dtypes import INT32, INT64
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._reference.reduction_losses import multilabel_margin_loss as reference
-from ascend_sim.ops._class_indices import first_where
-from ascend_sim.ops._conversions import cast_to
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._reduction_losses import launch_reducing, reduce_nothing
-from ascend_sim.tiling.multilabel_margin_loss import DTYPES
+from ascend_sim.dtypes import INT32, INT64
+from ascend_sim.opdef import (
+    Example,
+    KernelOp,
+    Program,
+    Reduction,
+    Sample,
+    Shape,
+    Spec,
+    Traits,
+    Value,
+    operator,
+)
+from ascend_sim.ops.common.class_indices import first_where
+from ascend_sim.ops.common.conversions import cast_to
+from ascend_sim.ops.common.reduction_losses import launch_reducing, reduce_nothing
+from ascend_sim.references import multilabel_margin_loss as reference
+from ascend_sim.tiling.multilabel_margin_loss import DTYPES, tile
 
+_KERNEL_OP = KernelOp(
+    "multilabel_margin_loss", tile, "ascend_sim.kernels.multilabel_margin_loss:dispatch"
+)
 _EXAMPLE_LABELS = 8
 """Labels drawn from so few classes and -1 make lists of about this length."""
 
@@ -36,6 +47,7 @@ def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample]:
         outputs=("out", "is_target"),
         dtypes=DTYPES,
         reference=reference,
+        index_inputs=("target",),
         example=Example(shape=(256, 1000), attrs={"reduction": "mean"}, tensors=_tensors),
     )
 )
@@ -66,7 +78,7 @@ def multilabel_margin_loss(
         _require_classes(program, target, _classes(self.shape))
     labels = cast_to(program, target, INT32)
     plan = program.plan(
-        "multilabel_margin_loss",
+        _KERNEL_OP,
         [self.spec, labels.spec],
         [out.spec, is_target.spec],
         {"reduction": str(reduction)},

@@ -4,18 +4,28 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ascend_sim._base.dtypes import INT64
-from ascend_sim._base.reduction import Reduction, as_reduction
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._reference.nll_loss_grad import nll_loss_backward as reference
-from ascend_sim.ops._class_indices import require_classes
-from ascend_sim.ops._conversions import cast_into
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import floats_on, require_castable
-from ascend_sim.tiling.nll_loss_grad import TARGET_DTYPES
+from ascend_sim.dtypes import INT64
+from ascend_sim.opdef import (
+    Arch,
+    Example,
+    KernelOp,
+    Program,
+    Reduction,
+    Sample,
+    Shape,
+    Spec,
+    Traits,
+    Value,
+    as_reduction,
+    operator,
+)
+from ascend_sim.ops.common.class_indices import require_classes
+from ascend_sim.ops.common.conversions import cast_into
+from ascend_sim.ops.common.promotion import floats_on, require_castable
+from ascend_sim.references import nll_loss_backward as reference
+from ascend_sim.tiling.nll_loss_grad import TARGET_DTYPES, tile
 
+_KERNEL_OP = KernelOp("nll_loss_grad", tile, "ascend_sim.kernels.nll_loss_grad:dispatch")
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A910)
 
 
@@ -58,6 +68,7 @@ def _traits(aclnn_name: str, shape: Shape) -> Traits:
         outputs=("out",),
         dtypes=_DTYPES,
         reference=reference,
+        index_inputs=("target",),
         example=example,
     )
 
@@ -151,5 +162,5 @@ def _launch(program: Program, call: _Call, out: Value) -> Value:
     attrs = {"reduction": str(call.reduction), "ignore_index": call.ignore_index}
     result = Value("result", call.x.spec)
     specs = [value.spec for value in (call.x, *inputs)]
-    program.launch(program.plan("nll_loss_grad", specs, [result.spec], attrs), inputs, [result])
+    program.launch(program.plan(_KERNEL_OP, specs, [result.spec], attrs), inputs, [result])
     return cast_into(program, result, out)

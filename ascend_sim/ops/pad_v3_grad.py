@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ascend_sim._base.dtypes import (
+from ascend_sim import references
+from ascend_sim.dtypes import (
     BFLOAT16,
     COMPLEX64,
     COMPLEX128,
@@ -14,22 +15,18 @@ from ascend_sim._base.dtypes import (
     FLOATS,
     DType,
 )
-from ascend_sim._base.soc import Arch
-from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._reference import pads as references
-from ascend_sim.ops._conversions import cast_into, cast_to
-from ascend_sim.ops._operator import Example, Sample, Traits, operator
-from ascend_sim.ops._pad_routes import MAX_BAND_PAD, Pads, route, suits_planes, suits_volumes
-from ascend_sim.ops._pads import (
+from ascend_sim.opdef import Arch, Example, Program, Sample, Shape, Spec, Traits, Value, operator
+from ascend_sim.ops.common.conversions import cast_into, cast_to
+from ascend_sim.ops.common.pad_routes import MAX_BAND_PAD, Pads, route, suits_planes, suits_volumes
+from ascend_sim.ops.common.pads import (
     PadContract,
     checked_output,
     outermost_first,
     pad_example,
     require_single_wrap,
 )
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.tiling._pad_shapes import infer_shape, pad_pairs
-from ascend_sim.tiling._pads import Axis, Mode, max_rank, oversized_pads
+from ascend_sim.tiling.common.pad_shapes import infer_shape, pad_pairs
+from ascend_sim.tiling.common.pads import Axis, Mode, max_rank, oversized_pads
 
 _ARCHS = (Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 _ACLNN_DTYPES = (*FLOATS, FLOAT64, COMPLEX64, COMPLEX128)

@@ -1,14 +1,15 @@
 """aclnnSmoothL1LossBackward."""
 
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import Arch
-from ascend_sim._reference.elementwise import smooth_l1_loss_backward as reference
-from ascend_sim.ops._conversions import launch_promoted
-from ascend_sim.ops._loss_gradients import checked_output, loss_example
-from ascend_sim.ops._operator import Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import floats_on
+from ascend_sim.opdef import Arch, KernelOp, Program, Reduction, Traits, Value, operator
+from ascend_sim.ops.common.conversions import launch_promoted
+from ascend_sim.ops.common.loss_gradients import checked_output, loss_example
+from ascend_sim.ops.common.promotion import floats_on
+from ascend_sim.references import smooth_l1_loss_backward as reference
+from ascend_sim.tiling.smooth_l1_loss_grad_v2 import tile
 
+_KERNEL_OP = KernelOp(
+    "smooth_l1_loss_grad_v2", tile, "ascend_sim.kernels.smooth_l1_loss_grad_v2:dispatch"
+)
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 
 
@@ -38,4 +39,4 @@ def smooth_l1_loss_backward(
     if not beta >= 0:
         raise program.refusal(f"beta must be 0 or more, not {beta}")
     inputs, attrs = (self, target, grad_output), {"reduction": str(reduction), "sigma": beta}
-    return launch_promoted(program, "smooth_l1_loss_grad_v2", inputs, dtype, grad_input, attrs)
+    return launch_promoted(program, _KERNEL_OP, inputs, dtype, grad_input, attrs)

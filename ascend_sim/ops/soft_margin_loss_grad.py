@@ -1,14 +1,15 @@
 """aclnnSoftMarginLossBackward."""
 
-from ascend_sim._base.reduction import Reduction
-from ascend_sim._base.soc import Arch
-from ascend_sim._reference.elementwise import soft_margin_loss_backward as reference
-from ascend_sim.ops._conversions import launch_promoted
-from ascend_sim.ops._loss_gradients import checked_output, loss_example
-from ascend_sim.ops._operator import Traits, operator
-from ascend_sim.ops._program import Program, Value
-from ascend_sim.ops._promotion import floats_on
+from ascend_sim.opdef import Arch, KernelOp, Program, Reduction, Traits, Value, operator
+from ascend_sim.ops.common.conversions import launch_promoted
+from ascend_sim.ops.common.loss_gradients import checked_output, loss_example
+from ascend_sim.ops.common.promotion import floats_on
+from ascend_sim.references import soft_margin_loss_backward as reference
+from ascend_sim.tiling.soft_margin_loss_grad import tile
 
+_KERNEL_OP = KernelOp(
+    "soft_margin_loss_grad", tile, "ascend_sim.kernels.soft_margin_loss_grad:dispatch"
+)
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A910)
 
 
@@ -28,4 +29,4 @@ def soft_margin_loss_backward(
     dtypes = _DTYPES[program.soc.arch]
     out, dtype = checked_output(program, "out", dtypes, grad_output, self, target)
     inputs, attrs = (self, target, grad_output), {"reduction": str(reduction)}
-    return launch_promoted(program, "soft_margin_loss_grad", inputs, dtype, out, attrs)
+    return launch_promoted(program, _KERNEL_OP, inputs, dtype, out, attrs)

@@ -2,7 +2,7 @@
 
 from ascend_sim import asc
 from ascend_sim.asc import HardEvent, PipeID, TPosition
-from ascend_sim.kernels._moves import (
+from ascend_sim.kernels.common.moves import (
     global_tensor,
     load,
     load_rows,

@@ -3,7 +3,7 @@
 import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim.asc import RoundMode, TPosition
-from ascend_sim.kernels._moves import global_tensor, load, store
+from ascend_sim.kernels.common.moves import global_tensor, load, store
 
 SCRATCH_TILES = 2
 

@@ -7,9 +7,9 @@ from support import A950, assert_same_bits, random
 
 import ascend_sim as sim
 from ascend_sim import aclnn, ops
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim._tools.catalogue import BUILT_IN
 
-OFFERED = [op for op in OPERATORS.values() if op._traits.aclnn_name]
+OFFERED = [op for op in BUILT_IN.values() if op._traits.aclnn_name]
 
 
 def example_arguments(op):
@@ -40,7 +40,7 @@ def test_both_phases_give_what_the_operator_does(op):
     expected = op(*example_arguments(op))
     expected = expected if isinstance(expected, tuple) else (expected,)
     args = [*example_arguments(op), *[0] * len(traits.unused_attributes)]
-    if traits.is_in_place:
+    if op._updated:
         outputs = args[: len(expected)]
     else:
         outputs = [np.full_like(result, 7) for result in expected]
@@ -57,7 +57,7 @@ def test_both_phases_give_what_the_operator_does(op):
     for pair in zip(outputs, expected, strict=True):
         assert_same_bits(*pair)
 
-    last = 0 if traits.is_in_place else len(args) - 1
+    last = 0 if op._updated else len(args) - 1
     for position in {0, last}:
         holed = [None if index == position else arg for index, arg in enumerate(args)]
         assert plan(*holed) == (traits.null_status, 0, None)

@@ -19,9 +19,9 @@ from support import (
 
 import ascend_sim as sim
 from ascend_sim import ops, tiling
-from ascend_sim._base.cast_routes import SOURCES, TARGETS, VECTOR_PAIRS, Route, route_of
 from ascend_sim._base.dtypes import DTYPES, as_dtype
 from ascend_sim._base.soc import Arch
+from ascend_sim.tiling.common.cast_routes import SOURCES, TARGETS, VECTOR_PAIRS, Route, route_of
 
 FAMILIES = ("950", "A3", "A2", "310B", "310P", "910")
 WIDE = ("float32", "float16", "bfloat16")

@@ -9,7 +9,7 @@ from ascend_sim import asc
 from ascend_sim._engine.isa.classes import Cells, gather_by_class, scatter_by_class
 from ascend_sim._engine.isa.strided import Box, load_box
 from ascend_sim.asc import HardEvent
-from ascend_sim.kernels._moves import global_tensor, load, order, store
+from ascend_sim.kernels.common.moves import global_tensor, load, order, store
 
 
 @asc.jit

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascend_sim._base.broadcast import broadcast_shape, merged_axes
 from ascend_sim._base.dtypes import as_dtype
-from ascend_sim.ops._promotion import can_cast, promote
+from ascend_sim.ops.common.promotion import can_cast, promote
+from ascend_sim.tiling.common.broadcast import broadcast_shape, merged_axes
 
 NAMES = (
     *("bool", "uint8", "int8", "int16", "int32", "int64"),

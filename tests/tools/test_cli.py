@@ -5,8 +5,8 @@ import pytest
 from support import numpy_dtype, random
 from typer.testing import CliRunner
 
+from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim._tools.cli import app
-from ascend_sim.ops._operator import OPERATORS
 
 PAD = "circular_pad2d_backward"
 
@@ -31,7 +31,7 @@ def test_the_demo_fits_a_screen_and_shows_the_mission():
 def test_listings():
     assert "Ascend310P3" in invoke("socs").stdout
     assert {row["name"]: row["cores"] for row in document("socs")}["Ascend910B1"] == 48
-    assert [row["name"] for row in document("ops")] == sorted(OPERATORS)
+    assert [row["name"] for row in document("ops")] == sorted(BUILT_IN)
     assert "negative_slope" in invoke("ops").stdout
 
 
@@ -46,7 +46,7 @@ def test_plan():
 
 
 @pytest.mark.parametrize("soc", ["A2", "950"])
-@pytest.mark.parametrize("name", sorted(OPERATORS))
+@pytest.mark.parametrize("name", sorted(BUILT_IN))
 def test_every_operator_runs_clean_and_matches_its_reference(name, soc):
     result = document("run", name, "--soc", soc, "--dtype", "fp16")
     assert result["ok"]

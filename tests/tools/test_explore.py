@@ -11,8 +11,8 @@ from support import A2, A950
 
 import ascend_sim as sim
 from ascend_sim import asc, ops
-from ascend_sim.ops._examples import as_specs, example_call
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim._tools.calls import as_specs, example_call
+from ascend_sim._tools.catalogue import BUILT_IN
 
 X = sim.Spec(1 << 20, "float32")
 SPACE = {"cores": [1, 8, 48], "tile": range(2048, 10241, 2048)}
@@ -102,9 +102,9 @@ def test_a_sweep_crosses_the_width_cap_and_the_template_switch():
 
 
 @pytest.mark.parametrize("soc", [A2, A950])
-@pytest.mark.parametrize("name", sorted(OPERATORS))
+@pytest.mark.parametrize("name", sorted(BUILT_IN))
 def test_every_operator_has_a_default_space_beside_its_baseline(name, soc):
-    op = OPERATORS[name]
+    op = BUILT_IN[name]
     if name == "pad_v3_grad" and soc == A2:
         soc = "Ascend950DT_9591"
     result = sim.explore_op(op, soc=soc, samples=4, **as_specs(example_call(op)))

@@ -3,9 +3,10 @@
 import dataclasses
 import struct
 from collections import namedtuple
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.core import types
@@ -46,22 +47,24 @@ class Arguments:
     """The values that the kernel's parameters get, in the forms that compiled code takes."""
 
     def __init__(self, given: dict[str, object]) -> None:
-        self.memory = GlobalMemory(
-            {name: value for name, value in given.items() if _is_memory(value)}
-        )
+        self.memory = GlobalMemory(dict(_tensors_in(given)))
         self.findings: list[Finding] = []
         self.are_narrow = True
         """Whether every integer is one that pyasc would hold in 32 bits."""
         self._words: list[Word] = []
-        pairs = [
-            self._take(name, self.memory.pointers.get(name, value)) for name, value in given.items()
-        ]
+        pairs = [self._take(name, self._addressed(name, value)) for name, value in given.items()]
         self.values = tuple(value for value, _ in pairs)
         self.types = tuple(kind for _, kind in pairs)
 
     def packed(self) -> bytes:
         layout = "".join(["d" if type(word) is float else "q" for word in self._words])
         return struct.pack(layout, *self._words)
+
+    def _addressed(self, name: str, value: Any) -> object:
+        pointers = self.memory.pointers
+        if f"{name}[0]" in pointers:
+            return [pointers[f"{name}[{index}]"] for index in range(len(value))]
+        return pointers.get(name, value)
 
     def _take(self, name: str, value: Any) -> tuple[object, types.Type]:
         if type(value) is int:
@@ -132,6 +135,19 @@ class Arguments:
 
 def _is_memory(value: object) -> bool:
     return is_tensor(value) or isinstance(value, Unwritten)
+
+
+def _tensors_in(given: dict[str, object]) -> Iterator[tuple[str, object]]:
+    """Yield the arguments that are tensors, and the items of those that are tensor lists."""
+    for name, value in given.items():
+        if _is_memory(value):
+            yield name, value
+        elif type(value) in (list, tuple):
+            items = list(cast(Iterable[object], value))
+            if all(map(_is_memory, items)):
+                yield from ((f"{name}[{index}]", item) for index, item in enumerate(items))
+            elif any(map(_is_memory, items)):
+                raise UsageError(f"{name} holds both tensors and other values; pass them apart")
 
 
 def _plain(name: str, value: Any) -> object:

@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, overload
@@ -156,7 +156,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         try:
             self._units[key] = lower(self._function, args, None, rewrite, guarded=guarded)
         except Exception as error:
-            raise self._explain(error) from None
+            raise self._explain(error, args) from None
         finally:
             self._is_compiling = False
         return self._units[key]
@@ -175,7 +175,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
             pass  # Python can run what Numba cannot read.
         self._vetted.add(is_subroutine)
 
-    def _explain(self, error: Exception) -> CompileError:
+    def _explain(self, error: Exception, args: ArgTypes = ()) -> CompileError:
         if isinstance(error, CompileError):
             return error
         loc = getattr(error, "loc", None)
@@ -183,6 +183,8 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
         if REFUSAL_MARK in text:
             return compile_error(text.split(REFUSAL_MARK)[1], site)
+        if missing := _missing_field(text, args):
+            return compile_error(missing, site)
         return compile_error(f"{self.name} does not compile: {_gist(text)}", site, _COMPILE_HINT)
 
     def _entry(self, args: ArgTypes) -> int:
@@ -223,6 +225,19 @@ def _gist(text: str) -> str:
     if call := next((line for line in lines if line.startswith(">>>")), None):
         return "there is no " + re.sub(r"Literal\[(\w+)\]\(.*?\)", r"\1", call.removeprefix(">>> "))
     return re.sub(r", defined at .*", "", lines[0]) if lines else "unknown error"
+
+
+def _missing_field(text: str, args: Iterable[types.Type]) -> str | None:
+    """Explain a Numba error, if it is about a field that a tiling argument lacks."""
+    for kind in args:
+        if isinstance(kind, types.BaseNamedTuple):
+            found = re.search(rf"Unknown attribute '(\w+)' of type {re.escape(str(kind))}", text)
+            if found:
+                owner, known = kind.instance_class.__name__, ", ".join(kind.fields) or "none"
+                return f"{owner} has no field {found[1]}; it has {known}"
+            if nested := _missing_field(text, kind):
+                return nested
+    return None
 
 
 def _stable_name(kind: types.Type) -> str | None:

@@ -11,17 +11,16 @@ from ascend_sim._base.errors import KernelError
 from ascend_sim._base.soc import DEFAULT_SOC
 from ascend_sim._base.tensors import spec_of
 from ascend_sim._runtime.device import Device
-from ascend_sim._tools.cli import options
-from ascend_sim._tools.cli.output import JsonFlag, launch_document, plan_document, say, show_json
-from ascend_sim.ops._examples import (
+from ascend_sim._tools.calls import (
     Output,
-    as_specs,
-    operator_named,
+    for_planning,
     run_beside_reference,
     with_data,
     with_labels,
 )
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim._tools.catalogue import BUILT_IN, resolve_operator
+from ascend_sim._tools.cli import options
+from ascend_sim._tools.cli.output import JsonFlag, launch_document, plan_document, say, show_json
 from ascend_sim.tiling import Plan
 
 _TRACE_EVENTS = 50_000
@@ -44,14 +43,14 @@ def plan(
     """
     device = Device(options.chip_from(soc, cores, ub_bytes), tiling=options.knobs_from(knobs))
     plans: list[Plan | None]
-    if op in tiling.operators() and op not in OPERATORS:
+    if op in tiling.operators() and op not in BUILT_IN:
         texts = options.pairs_from(assignments)
         inputs = list(filter(None, map(options.spec_from, texts.values())))
         attrs = {name: options.value_from(text) for name, text in texts.items()}
         plans = [tiling.plan(op, inputs, (), attrs, device.soc, knobs=options.knobs_from(knobs))]
     else:
-        operator = operator_named(op)
-        arguments = as_specs(options.call_from(operator, assignments, shape, dtype))
+        operator = resolve_operator(op)
+        arguments = for_planning(operator, options.call_from(operator, assignments, shape, dtype))
         with device:
             plans = [step.plan for step in operator._plan((), arguments, None).program.steps]
     if json:
@@ -70,12 +69,13 @@ def plan(
 
 def describe_plan(plan: Plan, soc_name: str) -> str:
     fields = "".join(f"\n    {name} = {value}" for name, value in plan.fields.items())
+    why = f"  why        {plan.why}\n" if plan.why else ""
     return (
         f"{plan.op} on {soc_name}\n"
         f"  template   {plan.template} (key {plan.tiling_key}, {plan.origin} tiling)\n"
         f"  blocks     {plan.block_dim}\n"
         f"  workspace  {plan.workspace_bytes:,} bytes\n"
-        f"  why        {plan.why}\n"
+        f"{why}"
         f"  fields{fields}\n"
     )
 
@@ -101,7 +101,7 @@ def run(
     json: JsonFlag = False,
 ) -> bool:
     """Run a call on .npy files or seeded data: compare it with the reference, check and time it."""
-    operator = operator_named(op)
+    operator = resolve_operator(op)
     arguments = options.call_from(operator, assignments, shape, dtype)
     device = Device(
         options.chip_from(soc, cores, ub_bytes),
@@ -113,10 +113,10 @@ def run(
     outputs: list[Output] = []
     with device:
         # A call that will be refused should be refused before its data is drawn.
-        operator._plan((), as_specs(arguments), None)
+        operator._plan((), for_planning(operator, arguments, seed), None)
         try:
             if shape_only:
-                operator(**with_labels(arguments, seed))
+                operator(**with_labels(operator, arguments, seed))
             else:
                 outputs = run_beside_reference(operator, with_data(arguments, seed))
         except KernelError:
@@ -150,7 +150,7 @@ def _comparison(output: Output) -> dict[str, Any]:
     return {
         "name": output.name,
         "tensor": str(spec_of(output.actual)),
-        "mismatches": output.misses,
+        "mismatches": None if output.expected is None else output.misses,
         "largest_error": output.largest_error,
     }
 
@@ -159,6 +159,9 @@ def _show_run(device: Device, comparisons: list[dict[str, Any]], *, is_traced: b
     for launch in device.launches:
         say(f"{launch}\n")
     for each in comparisons:
+        if each["largest_error"] is None:
+            say(f"{each['name']} {each['tensor']}: not compared, as there is no reference")
+            continue
         verdict = (
             f"{each['mismatches']:,} elements differ from" if each["mismatches"] else "matches"
         )

@@ -7,6 +7,8 @@ from ascend_sim._base.dtypes import FLOAT32
 from ascend_sim._base.errors import TilingError
 from ascend_sim._base.soc import FAMILY_SOCS
 from ascend_sim._runtime.device import Device
+from ascend_sim._tools.calls import example_call, run_beside_reference, with_data
+from ascend_sim._tools.catalogue import resolve_operator
 from ascend_sim._tools.cli.output import (
     JsonFlag,
     console,
@@ -14,7 +16,6 @@ from ascend_sim._tools.cli.output import (
     launch_document,
     show_json,
 )
-from ascend_sim.ops._examples import example_call, operator_named, run_beside_reference, with_data
 
 _STEPS = (
     ("A wide gradient on Atlas A2", "A2", 16000),
@@ -41,7 +42,7 @@ def demo(json: JsonFlag = False) -> bool:
 
 
 def _run(soc: str, width: int) -> dict[str, Any]:
-    op = operator_named("circular_pad2d_backward")
+    op = resolve_operator("circular_pad2d_backward")
     arguments = with_data(example_call(op, (*_PLANES, width), FLOAT32, {"padding": _PADDING}))
     step = {"soc": soc, "shape": [*_PLANES, width]}
     with Device(soc, timing=True) as device:

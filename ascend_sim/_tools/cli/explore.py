@@ -9,12 +9,13 @@ import typer
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC
+from ascend_sim._tools.calls import with_labels
+from ascend_sim._tools.catalogue import resolve_operator
 from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json, show_table
 from ascend_sim._tools.explore import Exploration, explore_op
 from ascend_sim._tools.explore import explore as explore_space
-from ascend_sim.ops._examples import operator_named, with_labels
-from ascend_sim.ops._operator import Operator
+from ascend_sim.opdef import Operator
 
 _REASON_WIDTH = 90
 
@@ -68,7 +69,7 @@ def explore(
     json: JsonFlag = False,
 ) -> bool:
     """Rank the tilings of a call. With several shapes or chips, time the default plan of each."""
-    operator = operator_named(op)
+    operator = resolve_operator(op)
     stock: list[int | None] = [None]
     figures = itertools.product(socs or [DEFAULT_SOC], cores or stock, ub_bytes or stock)
     chips = [options.chip_from(*each) for each in figures]
@@ -95,7 +96,7 @@ def explore(
         else:
             space = {name: _values_from(text) for name, text in options.pairs_from(knobs).items()}
             result = explore_op(
-                operator, soc=chips[0], space=space or None, **shared, **arguments_for()
+                operator, *arguments_for().values(), soc=chips[0], space=space or None, **shared
             )
     for path, write in ((csv, result.to_csv), (report, result.save_report)):
         if path:
@@ -120,7 +121,7 @@ def _arguments(
 ) -> dict[str, Any]:
     if shape is not None and width is not None:
         shape = ",".join(map(str, (*options.shape_from(shape)[:-1], width)))
-    return with_labels(options.call_from(op, assignments, shape, dtype), seed)
+    return with_labels(op, options.call_from(op, assignments, shape, dtype), seed)
 
 
 def _show(result: Exploration, top: int | None) -> None:

@@ -14,16 +14,18 @@ from ascend_sim._base.dtypes import as_dtype
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc, load_soc, soc
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim.ops._examples import example_call
-from ascend_sim.ops._operator import Operator, Sample
+from ascend_sim._tools.calls import example_call
+from ascend_sim.opdef import Operator, Sample
 
-OpName: TypeAlias = Annotated[str, typer.Argument(metavar="OP", help="One of `ascend-sim ops`.")]
+OpName: TypeAlias = Annotated[
+    str, typer.Argument(metavar="OP", help="One of `ascend-sim ops`, or file.py:name.")
+]
 Assignments: TypeAlias = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[NAME=VALUE]...",
-        help="The operator's arguments: padding=1,1,2,2 or self=x.npy or weight=float32[10]. "
-        "The rest follow from --shape and --dtype.",
+        help="The operator's arguments: padding=1,1,2,2 or self=x.npy or weight=float32[10]; "
+        "a list of tensors is joined by +. The rest follow from --shape and --dtype.",
     ),
 ]
 ShapeText: TypeAlias = Annotated[
@@ -39,7 +41,7 @@ Cores: TypeAlias = Annotated[int | None, typer.Option(help="Give the chip this m
 UbBytes: TypeAlias = Annotated[int | None, typer.Option(help="Give the chip a UB of this size.")]
 KnobTexts: TypeAlias = Annotated[
     list[str] | None,
-    typer.Option("--knob", metavar="NAME=VALUE", help="template, cores, tile_elems or buffers."),
+    typer.Option("--knob", metavar="NAME=VALUE", help="A knob of the tiling: cores=8."),
 ]
 ReportPath: TypeAlias = Annotated[
     Path | None, typer.Option("--report", help="Write a self-contained HTML page.")
@@ -120,14 +122,18 @@ def _tensor_from(text: str) -> Any:
         raise UsageError(f"cannot read {path} as a .npy file: {error}") from None
 
 
+def _argument_from(op: Operator, name: str, text: str) -> Any:
+    if not op._is_tensor(name):
+        return value_from(text)
+    if op._is_list(name) and text.lower() != "none":
+        return [_tensor_from(item) for item in text.split("+") if item]
+    return _tensor_from(text)
+
+
 def call_from(
     op: Operator, assignments: Sequence[str] | None, shape: str | None, dtype: str | None
 ) -> dict[str, Any]:
     """Return an operator's arguments, with a `Sample` for each tensor that has no file."""
-    names = op._parameters.parameters
-    given = {
-        name: _tensor_from(text) if name in names and op._is_tensor(name) else value_from(text)
-        for name, text in pairs_from(assignments).items()
-    }
+    given = {name: _argument_from(op, name, text) for name, text in pairs_from(assignments).items()}
     extents = None if shape is None else shape_from(shape)
     return example_call(op, extents, as_dtype(dtype) if dtype else None, given)

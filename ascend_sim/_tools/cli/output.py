@@ -111,7 +111,7 @@ def finding_document(finding: Finding) -> dict[str, Any]:
 
 
 def plan_document(plan: Plan) -> dict[str, Any]:
-    return vars(plan)
+    return {each.name: getattr(plan, each.name) for each in dataclasses.fields(plan) if each.repr}
 
 
 def launch_document(launch: Launch) -> dict[str, Any]:

@@ -27,6 +27,9 @@ def verify(
     cases: Annotated[
         list[str] | None, typer.Option("--case", help="Run only the case with this id or name.")
     ] = None,
+    ops: Annotated[
+        list[str] | None, typer.Option("--op", help="An operator of your own: file.py:name.")
+    ] = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML.")] = None,
     json: JsonFlag = False,
 ) -> bool:
@@ -36,7 +39,7 @@ def verify(
     chip = None if soc is None else options.chip_from(soc)
     with progress_bar("verifying") as progress:
         result = verify_files(
-            files, soc=chip, max_elements=max_elements, only=cases, progress=progress
+            files, soc=chip, max_elements=max_elements, only=cases, ops=ops or (), progress=progress
         )
     if junit:
         result.save_junit(junit)

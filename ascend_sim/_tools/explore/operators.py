@@ -1,48 +1,44 @@
-"""Exploring the knobs of a built-in operator."""
+"""Exploring the knobs of an operator."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from ascend_sim._base.errors import TilingError, UsageError
+from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.tensors import is_tensor, spec_of
-from ascend_sim._runtime.device import Device, Tiling
+from ascend_sim._runtime.device import Tiling
 from ascend_sim._tools.explore.results import Exploration
 from ascend_sim._tools.explore.search import Progress, Trial, labelled, search
 from ascend_sim._tools.explore.spaces import Grid, Space, choose
-from ascend_sim.ops._operator import Operator
+from ascend_sim.opdef import Operator
 from ascend_sim.tiling import Plan
 
 
 def _shape_only(op: Operator, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a call's arguments with `Spec`s for all tensors but the class indices."""
+    """Return a call's arguments with `Spec`s for all tensors whose values steer nothing."""
     if not isinstance(op, Operator):
-        raise UsageError(f"{op!r} is not one of ascend_sim.ops; for a kernel, use explore")
+        raise UsageError(f"{op!r} is not an operator; for a kernel, use explore")
+    kept = (*op._traits.value_inputs, *op._traits.index_inputs)
+    return {
+        name: _without_data(value) if op._is_tensor(name) and name not in kept else value
+        for name, value in op._bind(args, keywords).items()
+    }
 
-    def without_data(name: str, value: Any) -> Any:
-        if not is_tensor(value):
-            return value
-        spec = spec_of(value)
-        return value if name == "target" and spec.dtype.is_integer else spec
 
-    arguments = op._parameters.bind(*args, **keywords).arguments
-    return {name: without_data(name, value) for name, value in arguments.items()}
+def _without_data(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_without_data, value))
+    return spec_of(value) if is_tensor(value) else value
 
 
 def _main_plan(
     op: Operator, arguments: Mapping[str, Any], soc: Soc, knobs: Mapping[str, Any]
 ) -> Plan:
-    # A knob marks the main launch's plan as custom, and all cores is every tiling's own choice.
-    with Device(soc, tiling={"cores": soc.cores, **knobs}):
-        steps = op._plan((), arguments, None).program.steps
-    plans = [step.plan for step in steps if step.plan and step.plan.origin == "custom"]
-    if not plans:
-        raise TilingError(f"this call of {op.name} launches no tiled kernel on {soc.name}")
-    return plans[0]
+    return op.plan((), (), arguments, soc, knobs={"cores": soc.cores, **knobs})
 
 
 def _default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
@@ -70,8 +66,8 @@ def explore_op(
 ) -> Exploration:
     """Rank the tilings of one operator call, beside its default plan, which has no `params`.
 
-    `space` gives values for the knobs `template`, `cores`, `tile_elems` and `buffers`; by default
-    each template's own are tried. The other options are those of `explore`.
+    `space` gives values for the knobs; by default each template's own choices are tried. The
+    other options are those of `explore`.
     """
     arguments = _shape_only(op, args, keywords)
     socs = labelled(soc)
@@ -100,7 +96,7 @@ def compare_tilings(
         arguments = _shape_only(op, args, {})
         default, default_fault = _time(partial(op, **arguments), soc, None)
         custom, fault = _time(partial(op, **arguments), soc, tiling)
-        shapes = [str(spec_of(value)) for value in arguments.values() if is_tensor(value)]
+        shapes = _shapes(arguments.values())
         rows.append(
             {
                 "tensors": " ".join(shapes),
@@ -111,6 +107,14 @@ def compare_tilings(
             }
         )
     return rows
+
+
+def _shapes(values: Iterable[Any]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, list):
+            yield from _shapes(value)
+        elif is_tensor(value):
+            yield str(spec_of(value))
 
 
 def _time(

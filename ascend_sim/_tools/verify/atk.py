@@ -14,17 +14,18 @@ from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import FAMILY_SOCS
 from ascend_sim._base.spec import Spec
 from ascend_sim._reference.standards import Standard
+from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim._tools.verify import draws
 from ascend_sim._tools.verify.cases import (
     Draw,
     Entry,
     Malformed,
     OperatorCase,
+    Operators,
     Recipe,
     Skip,
     checked_spec,
 )
-from ascend_sim.ops._operator import OPERATORS
 
 _ATTRIBUTE_DTYPES = {"int": "int64", "float": "float64", "attr_bool": "bool"}
 _INPUT_TYPES = ("tensor", "scalar", "attr", "attr_tuple")
@@ -49,12 +50,8 @@ def entries(file: str, text: str) -> Iterator[Entry]:
         )
 
 
-def _read(case: Mapping[str, Any], seed: int) -> OperatorCase:
-    name = case["aclnn_name"].lower().removeprefix("aclnn")
-    op = next(
-        (op for op in OPERATORS.values() if (op._traits.aclnn_name or "").lower() == name and name),
-        None,
-    )
+def _read(case: Mapping[str, Any], seed: int, operators: Operators) -> OperatorCase:
+    op = operators.by_aclnn_name(case["aclnn_name"].lower().removeprefix("aclnn"))
     if op is None:
         raise Skip("the simulator lacks the operator", case["aclnn_name"])
     if case.get("expected_error_msg"):
@@ -67,7 +64,7 @@ def _read(case: Mapping[str, Any], seed: int) -> OperatorCase:
     arguments = {
         name: _argument(item, rng) for name, item in zip(parameters, case["inputs"], strict=False)
     }
-    if op.name == "cross_entropy_loss" and isinstance(target := arguments["target"], Recipe):
+    if op is BUILT_IN["cross_entropy_loss"] and isinstance(target := arguments["target"], Recipe):
         arguments["target"] = replace(
             target, draw=draws.class_indices(target.draw, arguments["ignore_index"])
         )
@@ -76,10 +73,12 @@ def _read(case: Mapping[str, Any], seed: int) -> OperatorCase:
     return OperatorCase(op, arguments, standard, FAMILY_SOCS["A2"], seed)
 
 
-def _argument(item: Any, rng: np.random.Generator) -> Any:
+def _argument(item: Any, rng: np.random.Generator, *, is_listed: bool = False) -> Any:
     if isinstance(item, list):
-        return [_argument(element, rng) for element in item]
+        return [_argument(element, rng, is_listed=True) for element in item]
     kind, dtype, values = item["type"].lower(), str(item["dtype"]).lower(), item["range_values"]
+    if is_listed and kind == "tensors":
+        kind = "tensor"
     if kind not in _INPUT_TYPES:
         raise Malformed(f"an input's type is one of {', '.join(_INPUT_TYPES)}, not {kind!r}")
     if values is None or values in ("null", ["null"]):

@@ -11,7 +11,9 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import Array
 from ascend_sim._reference.standards import Standard
-from ascend_sim.ops._operator import Operator
+from ascend_sim._tools.catalogue import BUILT_IN
+from ascend_sim.opdef import Operator, installed_operator
+from ascend_sim.opdef._installed import installed_names
 
 MAX_RANK = 16
 MAX_CASE_ELEMS = 1 << 33
@@ -50,7 +52,7 @@ class OperatorCase:
 
 @dataclass(frozen=True)
 class TilingCase:
-    op: str
+    op: str | Operator
     soc: Soc | None
     """None if no chip has the case's figures."""
     inputs: Sequence[Spec | None]
@@ -66,7 +68,33 @@ class Entry:
     file: str
     name: str
     place: str
-    read: Callable[[], OperatorCase | TilingCase]
+    read: Callable[["Operators"], OperatorCase | TilingCase]
+
+
+class Operators:
+    """Finds the operator that a case names. The user's come before the built-ins."""
+
+    def __init__(self, given: Sequence[Operator] = ()) -> None:
+        self._given = {
+            _plain(name): op for op in given for name in (op.name, op._traits.aclnn_name) if name
+        }
+
+    def users(self, name: str) -> Operator | None:
+        return self._given.get(_plain(name))
+
+    def installed(self, name: str) -> Operator | None:
+        known = (each for each in installed_names() if _plain(each) == _plain(name))
+        return next(map(installed_operator, known), None)
+
+    def by_aclnn_name(self, name: str) -> Operator | None:
+        offered = (op for op in BUILT_IN.values() if op._traits.aclnn_name)
+        built_in = (op for op in offered if _plain(op._traits.aclnn_name or "") == _plain(name))
+        return self.users(name) or next(built_in, None) or self.installed(name)
+
+
+def _plain(name: str) -> str:
+    """Spell RowSoftmax and row_softmax alike."""
+    return name.lower().replace("_", "")
 
 
 def checked_spec(shape: object, dtype: object) -> Spec:

@@ -8,10 +8,9 @@ from typing import Any
 import pytest
 
 from ascend_sim._base.soc import Soc
-from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._tools.verify.cases import Entry
 from ascend_sim._tools.verify.files import Paths
-from ascend_sim._tools.verify.runner import DEFAULT_MAX_ELEMENTS, Runner, selected
+from ascend_sim._tools.verify.runner import DEFAULT_MAX_ELEMENTS, Ops, Runner, selected
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,9 @@ def parameters(
     soc: str | Soc | None = None,
     max_elements: int = DEFAULT_MAX_ELEMENTS,
     only: Collection[str] | None = None,
+    ops: Ops = (),
 ) -> list[Any]:
-    runner = Runner(None if soc is None else look_up_soc(soc), max_elements)
+    runner = Runner.of(soc, max_elements, ops)
     return [
         pytest.param(PytestCase(runner, entry), id=f"{Path(entry.file).stem}-{entry.name}")
         for entry in selected(paths, only)

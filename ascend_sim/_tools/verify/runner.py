@@ -2,23 +2,26 @@
 
 import shlex
 import warnings
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.soc import soc as look_up_soc
-from ascend_sim._base.tensors import spec_of
+from ascend_sim._base.tensors import Tensor, spec_of
 from ascend_sim._reference.standards import Standard
 from ascend_sim._runtime.device import Device
+from ascend_sim._tools.calls import Output, as_tensor, each_of, run_beside_reference
+from ascend_sim._tools.catalogue import resolve_operator, spelling_of
 from ascend_sim._tools.verify import tilings
 from ascend_sim._tools.verify.cases import (
     Entry,
     OperatorCase,
+    Operators,
     Recipe,
     Skip,
     TilingCase,
@@ -26,7 +29,10 @@ from ascend_sim._tools.verify.cases import (
 )
 from ascend_sim._tools.verify.files import Paths, read_entries
 from ascend_sim._tools.verify.results import CaseResult, Verification
-from ascend_sim.ops._examples import Output, as_tensor, run_beside_reference
+from ascend_sim.opdef import Operator
+from ascend_sim.opdef._program import values_in
+
+Ops: TypeAlias = Operator | str | Iterable[Operator | str]
 
 DEFAULT_MAX_ELEMENTS = 1 << 24
 
@@ -42,12 +48,27 @@ class _Mismatch(Exception):
 class Runner:
     soc: Soc | None = None
     max_elements: int = DEFAULT_MAX_ELEMENTS
+    ops: Mapping[str, Operator] = field(default_factory=dict)
+    """The user's operators, by their spelling on the command line."""
+
+    @classmethod
+    def of(cls, soc: str | Soc | None, max_elements: int, ops: Ops) -> "Runner":
+        given = [ops] if isinstance(ops, str | Operator) else list(ops)
+        if wrong := [op for op in given if not isinstance(op, str | Operator)]:
+            raise UsageError(f"ops holds operators, not {wrong[0]!r}")
+        spelt = {
+            op if isinstance(op, str) else spelling_of(op): (
+                resolve_operator(op) if isinstance(op, str) else op
+            )
+            for op in given
+        }
+        return cls(None if soc is None else look_up_soc(soc), max_elements, spelt)
 
     def run(self, entry: Entry) -> CaseResult:
         result = partial(CaseResult, file=entry.file, name=entry.name, command=self._command(entry))
         device = None
         try:
-            case = entry.read()
+            case = entry.read(Operators(list(self.ops.values())))
             if isinstance(case, TilingCase):
                 reason = tilings.mismatch(case)
                 return result(status="failed" if reason else "passed", reason=reason or "")
@@ -70,42 +91,49 @@ class Runner:
     def _command(self, entry: Entry) -> str:
         words = ["ascend-sim", "verify", f"--case={entry.name}"]
         words += ["--soc", self.soc.name] if self.soc else []
+        words += [f"--op={spelling}" for spelling in self.ops]
         if self.max_elements != DEFAULT_MAX_ELEMENTS:
             words += ["--max-elements", str(self.max_elements)]
         return shlex.join([*words, *["--"] * entry.file.startswith("-"), entry.file])
 
     def _compare(self, case: OperatorCase, device: Device) -> bool:
         """Run a case, and say whether it needed the accuracy bound to pass."""
+        op, traits = case.op, case.op._traits
         specs = {
-            name: value.spec if isinstance(value, Recipe) else value
+            name: each_of(Recipe, lambda recipe: recipe.spec, value)
             for name, value in case.arguments.items()
         }
-        planned = case.op._plan((), specs, None)
+        specs |= self._drawn(case, traits.value_inputs)
+        planned = op._plan((), specs, None)
         largest = max(
-            (value.spec for value in (*planned.inputs, *planned.results)),
+            (value.spec for value in values_in((*planned.inputs, *planned.results))),
             key=lambda spec: spec.size,
         )
         require_within_limit(largest)
         if largest.size > self.max_elements:
-            case.op(**specs | self._drawn(case, self._is_label))
+            large = {value.name for value in planned.inputs if value.size > self.max_elements}
+            op(**specs | self._drawn(case, set(traits.index_inputs) - large))
             _require_clean(device)
             rule = f"above {self.max_elements:,} elements, so only planned, checked and timed"
             raise Skip(rule, str(largest))
-        outputs = run_beside_reference(case.op, specs | self._drawn(case, lambda *_: True))
+        others = self._drawn(case, case.arguments.keys() - set(traits.value_inputs))
+        outputs = run_beside_reference(op, specs | others)
         _require_clean(device)
+        if traits.reference is None:
+            raise Skip("the operator has no reference, so it is only checked and timed", op.name)
         return any([_needs_bound(output, case.standard) for output in outputs])  # noqa: C419
 
-    def _is_label(self, name: str, recipe: Recipe) -> bool:
-        is_index = name == "target" and recipe.spec.dtype.is_integer
-        return is_index and recipe.spec.size <= self.max_elements
-
     @staticmethod
-    def _drawn(case: OperatorCase, is_wanted: Callable[[str, Recipe], bool]) -> dict[str, Any]:
+    def _drawn(case: OperatorCase, names: Collection[str]) -> dict[str, Any]:
         rng = np.random.default_rng(case.seed)
+
+        def draw(recipe: Recipe) -> Tensor:
+            return as_tensor(np.asarray(recipe.draw(recipe.spec, rng)), recipe.spec.dtype)
+
         return {
-            name: as_tensor(np.asarray(recipe.draw(recipe.spec, rng)), recipe.spec.dtype)
-            for name, recipe in case.arguments.items()
-            if isinstance(recipe, Recipe) and is_wanted(name, recipe)
+            name: each_of(Recipe, draw, value)
+            for name, value in case.arguments.items()
+            if name in names
         }
 
 
@@ -116,8 +144,7 @@ def _require_clean(device: Device) -> None:
 
 def _needs_bound(output: Output, standard: Standard) -> bool:
     """Say whether an output misses the vendor's standard; raise if it misses the bound too."""
-    if output.actual is None:
-        return False
+    assert output.expected is not None
     dtype = spec_of(output.actual).dtype
     actual, expected = np.asarray(output.actual), output.expected.rounded(dtype)
     if actual.shape != expected.shape:
@@ -148,6 +175,7 @@ def verify(
     max_elements: int = DEFAULT_MAX_ELEMENTS,
     *,
     only: Collection[str] | None = None,
+    ops: Ops = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Verification:
     """Run ATK, TTK and tiling case files, or folders of them.
@@ -155,8 +183,9 @@ def verify(
     Each case gets seeded data, runs under the sanitizer with `strict=False`, and is compared with
     the reference. ATK cases run on A2 and TTK cases on 950, unless `soc` is given. A case with a
     tensor above `max_elements` runs shape-only and is skipped. `only` names the cases to run.
+    `ops` are operators of your own, which cases name in snake case or in camel case.
     """
-    runner = Runner(None if soc is None else look_up_soc(soc), max_elements)
+    runner = Runner.of(soc, max_elements, ops)
     entries = selected(paths, only)
     results = []
     for entry in entries:

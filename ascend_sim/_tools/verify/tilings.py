@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ascend_sim import tiling
-from ascend_sim._base.errors import TilingError, UsageError
+from ascend_sim._base.errors import AclnnError, UsageError
 from ascend_sim._base.soc import soc
 from ascend_sim._base.spec import Spec
-from ascend_sim._tools.verify.cases import Entry, Malformed, Skip, TilingCase
+from ascend_sim._tools.verify.cases import Entry, Malformed, Operators, Skip, TilingCase
 
 _FAMILIES = {"arch22": "A2", "arch35": "950"}
 
@@ -28,9 +28,13 @@ def entries(file: str, text: str) -> Iterator[Entry]:
             yield Entry(file, name, place, partial(_read, line))
 
 
-def _read(line: str) -> TilingCase:
+def _read(line: str, operators: Operators) -> TilingCase:
     case = json.loads(line)
-    if case["op"] not in tiling.operators():
+    name = case["op"]
+    op = operators.users(name) or (
+        name if name in tiling.operators() else operators.installed(name)
+    )
+    if op is None:
         raise Skip("the simulator lacks the operator", case["op"])
     if case["arch"] not in _FAMILIES:
         raise Malformed(f"arch is {case['arch']!r}, not one of {', '.join(_FAMILIES)}")
@@ -46,7 +50,7 @@ def _read(line: str) -> TilingCase:
         for side in ("inputs", "outputs")
     )
     return TilingCase(
-        case["op"], chip, inputs, outputs, dict(case.get("attrs") or {}), dict(case["expect"])
+        op, chip, inputs, outputs, dict(case.get("attrs") or {}), dict(case["expect"])
     )
 
 
@@ -56,7 +60,7 @@ def mismatch(case: TilingCase) -> str | None:
         return None
     try:
         plan = tiling.plan(case.op, case.inputs, case.outputs, case.attrs, case.soc)
-    except TilingError as error:
+    except AclnnError as error:
         return f"it is refused: {error}" if case.expect["ok"] else None
     got = {"ok": True, "tiling_key": plan.tiling_key, "block_dim": plan.block_dim}
     got |= {"workspace": plan.workspace_bytes, **plan.fields}

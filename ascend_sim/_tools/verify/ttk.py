@@ -14,17 +14,20 @@ import numpy as np
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import FAMILY_SOCS
 from ascend_sim._reference.standards import Standard
+from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim._tools.verify import draws
 from ascend_sim._tools.verify.cases import (
+    Draw,
     Entry,
     Malformed,
     OperatorCase,
+    Operators,
     Recipe,
     Skip,
     checked_spec,
 )
 from ascend_sim._tools.verify.cells import parse_cell
-from ascend_sim.ops._operator import OPERATORS
+from ascend_sim.opdef import Operator
 
 _REQUIRED = ("testcase_name", "op_name", "input_shapes", "input_dtypes")
 _MEAN = {"reduction": "mean"}
@@ -107,7 +110,7 @@ def _checked_header(place: str, row: list[str]) -> list[str]:
     return header
 
 
-def _read(header: Sequence[str], cells: Sequence[str]) -> OperatorCase:
+def _read(header: Sequence[str], cells: Sequence[str], operators: Operators) -> OperatorCase:
     if len(cells) < len(header) or any(cells[len(header) :]):
         raise Malformed(f"it has {len(cells)} cells, and the header has {len(header)}")
     row = dict(zip(header, cells, strict=False))
@@ -124,24 +127,32 @@ def _read(header: Sequence[str], cells: Sequence[str]) -> OperatorCase:
         raise Skip("the case is disabled")
     if not row["op_name"]:
         raise Malformed("op_name is empty")
-    kernel = _KERNELS.get(row["op_name"].lower())
-    if kernel is None or kernel.operator not in OPERATORS:
-        raise Skip("the simulator lacks the operator", row["op_name"])
+    kernel, op = _kernel_named(row["op_name"], operators)
     attributes = dict(cell("attributes") or {})
     tensors = _tensors(
         kernel, cell("input_shapes"), cell("input_dtypes"), cell("input_data_ranges"), attributes
     )
-    is_2d = kernel.operator == "nll_loss_backward" and tensors["self"].spec.ndim == 4
-    op = OPERATORS["nll_loss2d_backward" if is_2d else kernel.operator]
+    if op is BUILT_IN["nll_loss_backward"] and tensors["self"].spec.ndim == 4:
+        op = BUILT_IN["nll_loss2d_backward"]
     given = {kernel.renamed.get(name, name): value for name, value in attributes.items()}
     if unknown := given.keys() - {*op._parameters.parameters, *op._traits.unused_attributes}:
         raise Malformed(f"attributes: {row['op_name']} has no attribute {min(map(str, unknown))}")
     merged = {**kernel.defaults, **given, **tensors}
-    if "paddings" in tensors:
+    if "paddings" in tensors and not op._is_tensor("paddings"):
         merged["paddings"] = _listed_pads(tensors["paddings"])
     arguments = {name: value for name, value in merged.items() if name in op._parameters.parameters}
     seed = zlib.crc32(row["testcase_name"].lower().encode())
     return OperatorCase(op, arguments, Standard("relative"), FAMILY_SOCS["950"], seed)
+
+
+def _kernel_named(name: str, operators: Operators) -> tuple[_Kernel, Operator]:
+    op = operators.users(name)
+    if op is None and (kernel := _KERNELS.get(name.lower())):
+        return kernel, operators.users(kernel.operator) or BUILT_IN[kernel.operator]
+    op = op or operators.installed(name)
+    if op is None:
+        raise Skip("the simulator lacks the operator", name)
+    return _Kernel(op.name, " ".join(filter(op._is_tensor, op._parameters.parameters))), op
 
 
 def _listed_pads(paddings: Recipe) -> list[int]:
@@ -180,5 +191,13 @@ def _tensors(
     for name, shape, dtype, bounds in zip(names, shapes, *columns, strict=False):
         values = attributes.pop(name[0], None)
         draw = draws.ttk_range(bounds or ()) if values is None else draws.constant(values)
-        tensors[name[-1]] = None if shape is None else Recipe(checked_spec(shape, dtype), draw)
+        tensors[name[-1]] = _recipe(shape, dtype, draw)
     return tensors
+
+
+def _recipe(shape: Any, dtype: Any, draw: Draw) -> Recipe | list[Any] | None:
+    """A tuple of shapes in a shape's place is a list of tensors."""
+    if isinstance(shape, tuple) and any(isinstance(item, tuple) for item in shape):
+        dtypes = _for_each(dtype, len(shape), holds_tuples=False)
+        return [_recipe(*pair, draw) for pair in zip(shape, dtypes, strict=True)]
+    return None if shape is None else Recipe(checked_spec(shape, dtype), draw)

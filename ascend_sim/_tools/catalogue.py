@@ -1,0 +1,87 @@
+"""Finds an operator by what a user types: a name, or `file.py:name`."""
+
+import contextlib
+import importlib.util
+import inspect
+import sys
+import traceback
+import zlib
+from pathlib import Path
+from types import ModuleType
+
+from ascend_sim import ops
+from ascend_sim._base.errors import SimError, UsageError
+from ascend_sim.opdef import Operator, installed_operator
+from ascend_sim.opdef._installed import installed_names
+
+BUILT_IN: dict[str, Operator] = {name: getattr(ops, name) for name in ops.__all__}
+
+
+def operator_names() -> list[str]:
+    """Return the names of the built-in operators, and of those that packages add."""
+    return sorted({*BUILT_IN, *installed_names()})
+
+
+def resolve_operator(text: str) -> Operator:
+    """Return the operator that OP means on the command line."""
+    if text in BUILT_IN:
+        return BUILT_IN[text]
+    if text.endswith(".py"):
+        return _in_file(Path(text), None)
+    file, _, name = text.rpartition(":")
+    if file.endswith(".py"):
+        return _in_file(Path(file), name)
+    if installed := installed_operator(text):
+        return installed
+    raise UsageError(
+        f"there is no operator {text!r}; there are {', '.join(operator_names())}, "
+        "and your own are written file.py:name"
+    )
+
+
+def spelling_of(op: Operator) -> str:
+    """Return what `resolve_operator` would take for an operator, as far as that is known."""
+    file = getattr(sys.modules.get(op.__module__), "__file__", None)
+    if BUILT_IN.get(op.name) is op or file is None:
+        return op.name
+    return f"{file}:{op._name_in_module() or op.name}"
+
+
+def _in_file(file: Path, name: str | None) -> Operator:
+    """Take the operator of this variable or this name. Without a name, the file must have one."""
+    members: dict[str, Operator] = dict(
+        inspect.getmembers(_run_file(file), lambda each: isinstance(each, Operator))
+    )
+    named = {op.name: op for op in members.values()} | members
+    if name is None and len(set(members.values())) == 1:
+        return next(iter(members.values()))
+    if name is None or name not in named:
+        problem = "name an operator in it" if name is None else f"it has no operator {name!r}"
+        raise UsageError(f"{file}: {problem}; it has {', '.join(members) or 'none'}")
+    return named[name]
+
+
+def _run_file(file: Path) -> ModuleType:
+    """Import a file once, with its folder on the path as a script's would be."""
+    if not file.is_file():
+        raise UsageError(f"{file}: there is no such file")
+    path = file.resolve()
+    name = f"_ascend_sim_file_{zlib.crc32(bytes(path) + path.read_bytes()):08x}"
+    if name in sys.modules:
+        return sys.modules[name]
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    try:
+        # What the file prints must not get into a command's JSON.
+        with contextlib.redirect_stdout(sys.stderr):
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
+    except Exception as error:
+        del sys.modules[name]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f":{frame.lineno}" for frame in frames if frame.filename == str(path)]
+        cause = error if isinstance(error, SimError) else f"{type(error).__name__}: {error}"
+        raise UsageError(f"{file}{''.join(lines[-1:])}: {cause}") from error
+    return module
