@@ -1,6 +1,9 @@
 """A simulator of Huawei Ascend vector cores: a kernel's values, its bugs and its time."""
 
 import importlib
+import sys
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -76,6 +79,20 @@ _HOMES = {
     "opdef": "Operator define_op",
 }
 _SUBMODULES = ("aclnn", "asc", "dtypes", "opdef", "ops", "references", "testing", "tiling")
+
+
+class _BesideThePackage:
+    """Finds `kernels` and `tiling` in a clone whose symbolic links are plain files."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> ModuleSpec | None:
+        if name not in (f"{__name__}.kernels", f"{__name__}.tiling"):
+            return None
+        return PathFinder.find_spec(name, [str(Path(__file__).parents[1])])
+
+
+if (Path(__file__).parent / "kernels").is_file():
+    sys.meta_path.insert(0, _BesideThePackage)
 
 
 def _import_on_demand(name: str) -> object:

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import tracemalloc
+import uuid
+from types import FunctionType
 
 import numpy as np
 import pytest
@@ -151,7 +153,14 @@ def test_slowest_default_sweep(beside, soc):
 
 def test_compiling_a_new_kernel(beside):
     x = np.ones(1024, np.float32)
-    beside(lambda: asc.jit(combine._function)[1](x, x, x.copy(), 1024, 1024))
+    function = combine.__wrapped__
+
+    def launch_unseen():
+        code = function.__code__.replace(co_qualname=uuid.uuid4().hex)
+        unseen = FunctionType(code, function.__globals__, argdefs=function.__defaults__)
+        asc.jit(unseen)[1](x, x, x.copy(), 1024, 1024)
+
+    beside(launch_unseen)
 
 
 @pytest.mark.parametrize("start", ["plan", "warm run", "cold run"])

@@ -87,7 +87,7 @@ def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, f: _Factors, cou
             narrow(outputs, index, count)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def adam_w(
     var: GlobalAddress,
     m: GlobalAddress,
@@ -103,7 +103,7 @@ def adam_w(
     for_each_tile(split, (var, m, v, grad), layouts, (var, m, v), _compute, f)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def adam_w_amsgrad(
     var: GlobalAddress,
     m: GlobalAddress,

@@ -14,7 +14,7 @@ def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, constants: int, 
     asc.data_copy(slot(outputs, 0), tile, round_up(count, BLOCK_BYTES // tile.dtype.sizeof()))
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def broadcast_to(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, split: Split, layout: Layout
 ) -> None:

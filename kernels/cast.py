@@ -17,7 +17,7 @@ class _Types(NamedTuple):
     target: DataType
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def cast(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Ranges, types: _Types
 ) -> None:

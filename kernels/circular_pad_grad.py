@@ -223,7 +223,7 @@ def _write_out(work: _Work, t: Tiling, depth: int, output_depth: int) -> None:
             work.raw_que.free_tensor(staged)
 
 
-@asc.jit(private_atomics=True)
+@asc.jit(private_atomics=True, check_scalars=False, inline=True)
 def circular_pad_grad(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling, is_small: bool
 ) -> None:

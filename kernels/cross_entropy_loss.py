@@ -12,7 +12,7 @@ from ascend_sim.opdef import Dispatch, Plan, Reduction, ceil_div, for_template, 
 from ascend_sim.tiling.cross_entropy_loss import Objective
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def empty(
     x: GlobalAddress,
     target: GlobalAddress,

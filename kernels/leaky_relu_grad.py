@@ -29,7 +29,7 @@ def _compute(inputs: Tiles, outputs: Tiles, selector: Selector, slope: float, co
         narrow(outputs, 0, count)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def leaky_relu_grad(
     gradients: GlobalAddress,
     features: GlobalAddress,

@@ -44,7 +44,7 @@ def _add_by_halves(lanes: LocalTensor, squares: LocalTensor, count: int, scale: 
     asc.axpy(lanes, squares, scale, BLOCK_FLOATS)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def mse_loss(
     x: GlobalAddress,
     target: GlobalAddress,

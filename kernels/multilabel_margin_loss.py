@@ -160,7 +160,7 @@ def _rows_before(t: Tiling, core: int) -> int:
     return min((core * t.basePerCore + min(core, t.pivot)) * t.rowUnit, t.N)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def multilabel_margin_loss(
     x: GlobalAddress,
     target: GlobalAddress,

@@ -73,7 +73,7 @@ def _zero_share(x_grad: GlobalTensor, t: Threads) -> None:
     thread_store(share[rounds * threads :], zeros, Rows(rest))
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def simt(
     y_grad: GlobalAddress,
     target: GlobalAddress,
@@ -131,7 +131,7 @@ def _scratch(dtype: asc.DataType, count: int) -> LocalTensor:
     return values_buf.get(dtype)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def boxes(
     y_grad: GlobalAddress,
     target: GlobalAddress,

@@ -29,7 +29,7 @@ def _sum_columns(sums: LocalTensor, inlet: Inlet, x: GlobalTensor, t: Tiling, wi
     fold_rows(sums, chunk, pitch)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def reduce_first_axis(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling
 ) -> None:

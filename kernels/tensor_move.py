@@ -7,7 +7,7 @@ from ascend_sim.opdef import Dispatch, Plan, record_of
 from ascend_sim.tiling.common.ranges import Ranges
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def tensor_move(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Ranges) -> None:
     x_gm, y_gm = global_bytes(x), global_bytes(y)
     pipe = asc.TPipe()

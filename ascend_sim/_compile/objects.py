@@ -13,6 +13,7 @@ from pathlib import Path
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 import platformdirs
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -20,9 +21,9 @@ from numba.core.registry import cpu_target
 ENTRY = "entry"
 """The name of the one function of a module that `load` returns."""
 
-_PACKAGE = Path(__file__).parents[1]
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _serial_numbers = itertools.count()
+_addresses: dict[str, int] = {}
 
 
 def has_cpu_feature(name: str) -> bool:
@@ -43,12 +44,14 @@ def load(name: str, build: Callable[[], llvm.ModuleRef], sources: tuple[str, ...
             folder = _cache_folder(sources)
             key = hashlib.sha256(f"{folder.name}/{name}".encode()).hexdigest()[:32]
             symbol = f"ascend_sim_{key}"
+            if symbol in _addresses:
+                return _addresses[symbol]
             code = _read(folder / key) or _build_and_keep(build, symbol, folder / key)
         loader = _loader()
         loader.add_object_file(llvm.ObjectFileRef.from_data(code))
         loader.finalize_object()
-        address: int = loader.get_function_address(symbol)
-        return address
+        _addresses[symbol] = loader.get_function_address(symbol)
+        return _addresses[symbol]
 
 
 def _machine() -> llvm.TargetMachine:
@@ -82,7 +85,8 @@ def _emit(module: llvm.ModuleRef, symbol: str) -> bytes:
 def _cache_folder(sources: tuple[str, ...]) -> Path:
     """Name a folder after all that the code depends on, so that no edit can leave it stale."""
     target = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.sha256(repr((numba.__version__, sys.version, target, _PACKAGE)).encode())
+    versions = numba.__version__, np.__version__, sys.version
+    digest = hashlib.sha256(repr((*versions, target)).encode())
     for subpackage in sources:
         for file in _source_files(subpackage):
             digest.update(file.read_bytes())
@@ -91,7 +95,6 @@ def _cache_folder(sources: tuple[str, ...]) -> Path:
 
 
 def _source_files(subpackage: str) -> list[Path]:
-    """Ask the import system, as `kernels` and `tiling` may be installed from other folders."""
     spec = importlib.util.find_spec(f"ascend_sim.{subpackage}")
     folders = (spec and spec.submodule_search_locations) or ()
     return sorted(file for folder in folders for file in Path(folder).rglob("*.py"))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import EnumType, IntEnum
 from types import ModuleType
@@ -17,6 +18,8 @@ from numba.core.registry import cpu_target
 Function: TypeAlias = Callable[..., Any]
 Rewrite: TypeAlias = Callable[[ir.FunctionIR], None]
 
+_inlines = ContextVar("inlines", default=True)
+
 
 @dataclass(frozen=True)
 class Emitter:
@@ -25,6 +28,11 @@ class Emitter:
     context: Any
     builder: llir.IRBuilder
     loc: ir.Loc | None = None
+
+    @property
+    def inlines(self) -> bool:
+        """Whether this function can spare the compile time that optional inlining takes."""
+        return _inlines.get()
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,7 @@ def lower(
     *,
     inline: bool = False,
     guarded: bool = False,
+    inlines: bool = True,
 ) -> Unit:
     """Type and lower a function. `guarded` code has its divisions and array indices checked."""
     flags = compiler.Flags()
@@ -88,9 +97,13 @@ def lower(
         body = compiler.run_frontend(function)
         rewrite(body)
         body._definitions = build_definitions(body.blocks)
-        compiled = compiler.compile_ir(
-            cpu_target.typing_context, cpu_target.target_context, body, args, result, flags, {}
-        )
+        token = _inlines.set(inlines)
+        try:
+            compiled = compiler.compile_ir(
+                cpu_target.typing_context, cpu_target.target_context, body, args, result, flags, {}
+            )
+        finally:
+            _inlines.reset(token)
     signature = compiled.signature
     return Unit(signature.return_type, signature.args, compiled.fndesc, compiled.library)
 

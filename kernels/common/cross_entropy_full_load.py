@@ -106,7 +106,7 @@ def _add_rows(
     return sums
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def full_load(
     x: GlobalAddress,
     target: GlobalAddress,

@@ -195,7 +195,7 @@ def _row_terms(
     return Terms(single(-weight * picked), weight, -smoothed)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def three_passes(
     x: GlobalAddress,
     target: GlobalAddress,

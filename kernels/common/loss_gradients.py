@@ -65,7 +65,7 @@ def _compute(
     narrow(outputs, 0, count)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def loss_gradient(
     x0: GlobalAddress,
     x1: GlobalAddress,

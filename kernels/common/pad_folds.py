@@ -224,7 +224,7 @@ def _joined(f: Folds, jobs: int) -> Folds:
     return Folds(depth, height, f.width, f.mode, 1, 1, 0)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def fold(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, f: Folds, buffers: Buffers
 ) -> None:

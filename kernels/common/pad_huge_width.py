@@ -39,7 +39,7 @@ def _add_row(
         order(HardEvent.V_MTE2)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def huge_width(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling) -> None:
     x_gm, y_gm = global_tensor(x), global_tensor(y)
     pipe = asc.TPipe()

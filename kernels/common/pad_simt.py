@@ -79,7 +79,7 @@ def _sum_rows(
                 _add_run(sums[targets(run)[0] - start :], x[offset + run.source :], t, run, rows)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def simt(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling) -> None:
     x_gm, y_gm = global_tensor(x), global_tensor(y)
     count = _thread_count(t)

@@ -110,7 +110,7 @@ def _strip_pads(result: LocalTensor, pitch: int, work: _Work, t: Tiling, rows: i
         move(result[row * pitch :], work.sums[x_row * work.pitch + t.leftPad[last] :], layout)
 
 
-@asc.jit
+@asc.jit(check_scalars=False, inline=True)
 def slabs(
     x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling, is_gather: bool
 ) -> None:

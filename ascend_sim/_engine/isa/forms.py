@@ -87,9 +87,8 @@ class Form(Routine):
         return result
 
     def _is_inlined_at(self, at: Emitter) -> bool:
-        # Inlining costs compile time, which only the cached, built-in kernels can spare.
         is_address_arithmetic = self.is_pure or self.name in _VIEW_METHODS
-        return is_address_arithmetic and str(at.context.fndesc.modname).startswith("ascend_sim.")
+        return is_address_arithmetic and at.inlines
 
     def describe(self) -> str:
         names = [name for name in self.parameters.parameters if name not in ("self", "cls")]
