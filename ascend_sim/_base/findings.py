@@ -2,6 +2,7 @@
 
 import linecache
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 Severity = Literal["error", "warning"]
@@ -30,6 +31,14 @@ KINDS = {
 }
 
 
+def source_lines(file: str) -> list[str]:
+    """Return a file's lines. C++ is read as it is today, and may have comments in any encoding."""
+    if file.endswith(".py") or not Path(file).is_file():
+        return linecache.getlines(file)
+    with Path(file).open(encoding="utf-8-sig", errors="replace") as text:
+        return text.readlines()
+
+
 @dataclass(frozen=True, order=True)
 class Site:
     """A line of a kernel."""
@@ -40,7 +49,7 @@ class Site:
     @property
     def source(self) -> str:
         """The line's text, or nothing if the file cannot be read."""
-        return linecache.getline(self.file, self.line).strip()
+        return "".join(source_lines(self.file)[self.line - 1 : self.line]).strip()
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

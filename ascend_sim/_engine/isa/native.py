@@ -1,0 +1,100 @@
+"""What a kernel in native code needs beyond the language: pointers, its budget and its crashes."""
+
+from ascend_sim._compile.memory import address_of, least, move_bytes
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.unknowns import is_unknown
+from ascend_sim._engine.isa.dtypes import DataType
+from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.tensors import GlobalAddress, LocalTensor, View, bind, bounded
+from ascend_sim._engine.machine.budget import refuel
+from ascend_sim._engine.machine.state import (
+    FIRST_TENSOR,
+    FIRST_UB_BUFFER,
+    WHOLE_UB,
+    current_core,
+)
+
+_CRASH = Fault("crash", "{0:text}")
+_NOT_AN_ARGUMENT = Fault(
+    "out-of-bounds",
+    "this reads {0} bytes of tiling data from a pointer that is no argument of the kernel",
+    "pass the struct as bytes, an asc.Struct or a NumPy record",
+)
+_SHORT_STRUCT = Fault(
+    "out-of-bounds",
+    "this reads a struct of {0} bytes from {buffer}, which has {size}",
+    "the host and the kernel must agree on the struct",
+)
+_LACKING = Fault("unsupported", "ascend-sim does not have {0:text}")
+_STRUCT_ALIGNMENT = 8
+
+
+@instruction
+def running_core() -> int:
+    return address_of(current_core())
+
+
+@instruction
+def pointer_into(tensor: int, offset: int, dtype: DataType) -> GlobalAddress:
+    """Return the address that is `offset` bytes into one of the launch's tensors."""
+    owner = FIRST_TENSOR + tensor
+    buffer = current_core().buffers[owner]
+    return GlobalAddress._of(buffer.start + bounded(offset), buffer.end, dtype._tag, owner)
+
+
+@instruction
+def place_of(view: View) -> tuple[int, int]:
+    """Return the tensor and the offset that `pointer_into` takes; the tensor is -1 for none."""
+    buffer = current_core().buffers[view._owner]
+    return view._owner - FIRST_TENSOR if buffer.is_global else -1, view._address - buffer.start
+
+
+@instruction
+def ub_at(address: int, dtype: DataType) -> LocalTensor:
+    """Return the rest of the latest buffer that holds an address of the UB."""
+    core = current_core()
+    owner = WHOLE_UB
+    for index in range(FIRST_UB_BUFFER, FIRST_UB_BUFFER + core.block.buffer_count):
+        if core.buffers[index].start <= address < core.buffers[index].end:
+            owner = index
+    return LocalTensor._of(address, core.buffers[owner].end, dtype._tag, owner)
+
+
+@instruction
+def fetch_struct(host: int, source: GlobalAddress, size: int) -> None:
+    """Copy tiling data to the kernel's stack. The cost of a launch includes this."""
+    core = current_core()
+    buffer = core.buffers[source._owner]
+    if not buffer.is_global:
+        report(core, _NOT_AN_ARGUMENT, size)
+        return
+    room = buffer.end - source._address if source._address >= buffer.start else 0
+    # The padding that ends a struct need not be there.
+    if size >= room + _STRUCT_ALIGNMENT:
+        report(core, _SHORT_STRUCT, size, owner=source._owner)
+    bind(core, 0, source)
+    operand = core.job.operands[0]
+    operand.length = least(size, room)
+    if is_unknown(core, operand, 1):
+        core.is_data_dependent = True
+    elif operand.length > 0:
+        move_bytes(host, source._address + buffer.host, operand.length)
+
+
+@instruction
+def spend_turns(turns: int) -> None:
+    """Charge the kernel's own code to the instruction budget."""
+    core = current_core()
+    core.fuel -= turns
+    while core.fuel < 0:
+        refuel(core)
+
+
+@instruction
+def crash(reason: str) -> None:
+    report(current_core(), _CRASH, reason)
+
+
+@instruction
+def refuse_call(name: str) -> None:
+    report(current_core(), _LACKING, name)

@@ -1,0 +1,1 @@
+"""Ascend C in C++: kernels, whole programs and operator folders, compiled for the host."""

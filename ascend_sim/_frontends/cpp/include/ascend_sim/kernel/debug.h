@@ -1,0 +1,55 @@
+// Assertions and printing.
+#pragma once
+
+#include <assert.h>
+#include <stdio.h>
+
+#include "ascend_sim/kernel/tensors.h"
+
+namespace ascend_sim {
+
+template <typename T>
+auto printable(const T& value) {
+    if constexpr (std::is_class_v<T>) {
+        return static_cast<double>(value);
+    } else {
+        return value;
+    }
+}
+
+[[noreturn]] inline void fail_assertion(const char* condition) {
+    crash("the assertion %s fails", condition);
+}
+
+template <typename... Args>
+[[noreturn]] void fail_assertion(const char* condition, const char* format, const Args&... args) {
+    char reason[512];
+    snprintf(reason, sizeof(reason), format, printable(args)...);
+    crash("the assertion %s fails: %s", condition, reason);
+}
+
+}  // namespace ascend_sim
+
+namespace AscendC {
+
+template <typename... Args>
+void printf(const char* format, const Args&... args) {
+    ascend_sim::print(format, ascend_sim::printable(args)...);
+}
+
+template <typename... Args>
+void PRINTF(const char* format, const Args&... args) {
+    ascend_sim::print(format, ascend_sim::printable(args)...);
+}
+
+}  // namespace AscendC
+
+#define ascendc_assert(condition, ...) \
+    ((condition) ? void() : ascend_sim::fail_assertion(#condition, ##__VA_ARGS__))
+#define ASSERT(...) ascendc_assert(__VA_ARGS__)
+#define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
+
+#ifndef NDEBUG
+#undef assert
+#define assert(...) ascendc_assert(__VA_ARGS__)
+#endif

@@ -1,0 +1,62 @@
+// Moves within the UB whose parameters differ from the engine's.
+#pragma once
+
+#include "ascend_sim/kernel/tensors.h"
+
+namespace AscendC {
+
+struct CopyRepeatParams : isa::CopyRepeatParams {
+    using isa::CopyRepeatParams::CopyRepeatParams;
+    CopyRepeatParams() : isa::CopyRepeatParams(0, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
+};
+
+struct GatherMaskParams : isa::GatherMaskParams {
+    using isa::GatherMaskParams::GatherMaskParams;
+    GatherMaskParams() : isa::GatherMaskParams(1, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
+};
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascend_sim::Mask mask,
+          int64_t repeatTime, const CopyRepeatParams& repeatParams) {
+    isa::copy(dst, src, mask, repeatTime, repeatParams, isSetMask);
+}
+
+template <typename T, typename U, GatherMaskMode mode = GatherMaskMode::DEFAULT>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                const LocalTensor<U>& src1Pattern, bool reduceMode, int64_t mask,
+                const GatherMaskParams& params, uint64_t& rsvdCnt) {
+    rsvdCnt = isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params, mode);
+}
+
+template <typename T, GatherMaskMode mode = GatherMaskMode::DEFAULT>
+void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int64_t src1Pattern,
+                bool reduceMode, int64_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt) {
+    rsvdCnt = isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params, mode);
+}
+
+template <typename T>
+void TransDataTo5HD(const LocalTensor<T> (&dstList)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const LocalTensor<T> (&srcList)[NCHW_CONV_ADDR_LIST_SIZE],
+                    const TransDataTo5HDParams& params) {
+    isa::LocalTensor targets[NCHW_CONV_ADDR_LIST_SIZE];
+    isa::LocalTensor sources[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int row = 0; row < NCHW_CONV_ADDR_LIST_SIZE; ++row) {
+        targets[row] = dstList[row];
+        sources[row] = srcList[row];
+    }
+    isa::trans_data_to_5hd(targets, sources, params);
+}
+
+template <typename T>
+void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList,
+                    const TransDataTo5HDParams& params) {
+    isa::LocalTensor targets[NCHW_CONV_ADDR_LIST_SIZE];
+    isa::LocalTensor sources[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int row = 0; row < NCHW_CONV_ADDR_LIST_SIZE; ++row) {
+        targets[row] = isa::ub_at(static_cast<uint32_t>(dstList[row]), ascend_sim::dtype_of<T>);
+        sources[row] = isa::ub_at(static_cast<uint32_t>(srcList[row]), ascend_sim::dtype_of<T>);
+    }
+    isa::trans_data_to_5hd(targets, sources, params);
+}
+
+}  // namespace AscendC

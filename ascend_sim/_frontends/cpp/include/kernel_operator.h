@@ -1,0 +1,24 @@
+// Ascend C for vector cores, on the simulator's engine.
+#pragma once
+
+#include <float.h>
+#include <limits.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "ascend_sim/calls.h"
+#include "ascend_sim/entry.h"
+#include "ascend_sim/kernel/arithmetic.h"
+#include "ascend_sim/kernel/copies.h"
+#include "ascend_sim/kernel/debug.h"
+#include "ascend_sim/kernel/moves.h"
+#include "ascend_sim/kernel/pipe.h"
+#include "ascend_sim/kernel/qualifiers.h"
+#include "ascend_sim/kernel/reductions.h"
+#include "ascend_sim/kernel/scalars.h"
+#include "ascend_sim/kernel/select.h"
+#include "ascend_sim/kernel/sync.h"
+#include "ascend_sim/kernel/system.h"
+#include "ascend_sim/kernel/tensor_list.h"
+#include "ascend_sim/kernel/tiling.h"
+#include "ascend_sim/kernel/traits.h"

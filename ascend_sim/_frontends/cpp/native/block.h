@@ -1,0 +1,69 @@
+// The state of the block that a host thread is running.
+#pragma once
+
+#include <setjmp.h>
+
+#include "ascend_sim/instructions.h"
+
+namespace ascend_sim {
+
+// `runtime.py` has the same structure.
+struct Launch {
+    void (*run)(void* arguments);
+    void* arguments;
+    uintptr_t windows;
+    int64_t window_count;
+    int64_t window_shift;
+    const int64_t* tensor_of_window;
+    const uintptr_t* pointer_of_tensor;
+    Registers registers;
+};
+
+// A store through a pointer. Its hook runs first, so the engine gets the value later.
+struct PendingStore {
+    uintptr_t address;
+    size_t size;
+    int64_t site;
+};
+
+struct Range {
+    uintptr_t start;
+    uintptr_t end;
+
+    bool holds(uintptr_t address, size_t size) const {
+        return address >= start && address < end && size <= end - address;
+    }
+};
+
+struct Block {
+    const Launch* launch;
+    uintptr_t stack_top;
+    uintptr_t ub_window;
+    int64_t* site;
+    bool keeps_site;
+    bool is_in_engine;
+    PendingStore store;
+    Range own_data;
+    void** failure;
+    int32_t status;
+    const char* fatal_signal;
+    Registers registers;
+    int32_t user_tags[layout::BUFFERS];
+    sigjmp_buf exit;
+};
+
+// Null outside a kernel, where the hooks do nothing.
+extern __thread Block* running;
+
+constexpr uintptr_t UB_WINDOW_BYTES = uintptr_t{1} << 32;
+constexpr uintptr_t STACK_LIMIT_BYTES = uintptr_t{2} << 20;
+
+// A site is the address of a call stack: its depth, and then its return addresses.
+int64_t site_of(uintptr_t counter, const void* frame, uintptr_t stack_top);
+const char* kept_text(const char* text);
+
+void commit_store(Block& block);
+// Gives the thread a stack for signals and a window on the UB, and returns the window.
+uintptr_t equip_thread();
+
+}  // namespace ascend_sim

@@ -1,0 +1,203 @@
+// Loads and stores through raw pointers.
+//
+// A kernel's pointers lead into windows: spare address space that stands for a tensor or the UB.
+// The compiler calls a hook before each access, which makes it an instruction of the scalar unit
+// and copies the value into or out of the window. So no stray access reaches the user's memory.
+
+#include <link.h>
+#include <string.h>
+
+#include "block.h"
+
+namespace ascend_sim {
+namespace {
+
+bool is_global(const Block& block, uintptr_t address) {
+    const Launch& launch = *block.launch;
+    return (address - launch.windows) >> launch.window_shift < static_cast<uintptr_t>(launch.window_count);
+}
+
+bool is_windowed(const Block& block, uintptr_t address) {
+    return is_global(block, address) || address - block.ub_window < UB_WINDOW_BYTES;
+}
+
+// Calls `move(view, address, size)` for each piece of an access that one instruction can take.
+template <typename Move>
+void in_pieces(const Block& block, uintptr_t address, size_t size, Move move) {
+    constexpr int64_t dtypes[] = {tags::UINT8, tags::UINT16, tags::UINT32, tags::UINT64};
+    while (size != 0) {
+        const int power = size >= 8 ? 3 : size >= 4 ? 2 : size >= 2 ? 1 : 0;
+        const isa::DataType dtype{dtypes[power]};
+        isa::LocalTensor view{};
+        if (!is_global(block, address)) {
+            view = isa::ub_at(static_cast<int64_t>(address - block.ub_window), dtype);
+        } else if (const Place place = global_place(reinterpret_cast<void*>(address)); place.tensor >= 0) {
+            view = {isa::pointer_into(place.tensor, place.offset, dtype)};
+        }
+        move(view, reinterpret_cast<void*>(address), size_t{1} << power);
+        address += size_t{1} << power;
+        size -= size_t{1} << power;
+    }
+}
+
+__attribute__((noinline)) void load(Block& block, uintptr_t address, size_t size) {
+    // In a copy of a struct, the store's hook comes first and the store itself last.
+    if (address < block.store.address + block.store.size && block.store.address < address + size) {
+        commit_store(block);
+    }
+    *block.site = site_of(0, __builtin_frame_address(0), block.stack_top);
+    block.keeps_site = true;
+    in_pieces(block, address, size, [](const isa::LocalTensor& view, void* window, size_t bytes) {
+        const int64_t bits = view.get_value(0).whole;
+        if (memcmp(window, &bits, bytes) != 0) {
+            memcpy(window, &bits, bytes);
+        }
+    });
+    block.keeps_site = false;
+}
+
+struct Search {
+    uintptr_t code;
+    uintptr_t address;
+    Range found;
+};
+
+// Looks for the address among the variables of the library that holds the kernel's code.
+int search_library(dl_phdr_info* library, size_t /*size*/, void* data) {
+    Search& search = *static_cast<Search*>(data);
+    bool has_code = false;
+    Range found{};
+    for (int index = 0; index < library->dlpi_phnum; ++index) {
+        const auto& segment = library->dlpi_phdr[index];
+        const uintptr_t start = segment.p_type == PT_TLS
+                                    ? reinterpret_cast<uintptr_t>(library->dlpi_tls_data)
+                                    : library->dlpi_addr + segment.p_vaddr;
+        const Range range{start, start + segment.p_memsz};
+        if (segment.p_type == PT_LOAD || segment.p_type == PT_TLS) {
+            has_code = has_code || range.holds(search.code, 1);
+            found = range.holds(search.address, 1) ? range : found;
+        }
+    }
+    search.found = has_code ? found : Range{};
+    return has_code ? 1 : 0;
+}
+
+__attribute__((noinline)) void store(Block& block, uintptr_t address, size_t size) {
+    if (is_windowed(block, address)) {
+        commit_store(block);
+        block.store = {address, size, site_of(0, __builtin_frame_address(0), block.stack_top)};
+        return;
+    }
+    Search search{reinterpret_cast<uintptr_t>(block.launch->run), address, {}};
+    dl_iterate_phdr(search_library, &search);
+    block.own_data = search.found;
+    if (!search.found.holds(address, size)) {
+        crash("the kernel writes through a null or wild pointer");
+    }
+}
+
+}  // namespace
+
+inline void before_load(const void* pointer, size_t size) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    if (running != nullptr && is_windowed(*running, address)) {
+        load(*running, address, size);
+    }
+}
+
+inline void before_store(const void* pointer, size_t size) {
+    Block* block = running;
+    if (block == nullptr || size == 0) {
+        return;
+    }
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    const auto state = reinterpret_cast<uintptr_t>(block);
+    const Range stack{reinterpret_cast<uintptr_t>(__builtin_frame_address(0)), block->stack_top};
+    const Range lent{state + offsetof(Block, registers), state + offsetof(Block, exit)};
+    if (!(stack.holds(address, size) || block->own_data.holds(address, size) || lent.holds(address, size))) {
+        store(*block, address, size);
+    }
+}
+
+void commit_store(Block& block) {
+    const PendingStore pending = block.store;
+    if (pending.size == 0) {
+        return;
+    }
+    block.store.size = 0;
+    *block.site = pending.site;
+    block.keeps_site = true;
+    in_pieces(block, pending.address, pending.size,
+              [](const isa::LocalTensor& view, void* window, size_t bytes) {
+                  int64_t bits = 0;
+                  memcpy(&bits, window, bytes);
+                  view.set_value(0, bits);
+              });
+    block.keeps_site = false;
+}
+
+Place global_place(const volatile void* pointer) {
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    if (running == nullptr || !is_global(*running, address)) {
+        return {-1, 0};
+    }
+    const Launch& launch = *running->launch;
+    const int64_t tensor = launch.tensor_of_window[(address - launch.windows) >> launch.window_shift];
+    return {tensor, tensor < 0 ? 0 : static_cast<int64_t>(address - launch.pointer_of_tensor[tensor])};
+}
+
+void* global_pointer(Place place) {
+    if (place.tensor < 0) {
+        return nullptr;
+    }
+    return reinterpret_cast<void*>(running->launch->pointer_of_tensor[place.tensor] + place.offset);
+}
+
+void* ub_pointer(int64_t address) {
+    return reinterpret_cast<void*>(running->ub_window + static_cast<uint32_t>(address));
+}
+
+// These are the hooks of ThreadSanitizer, which both GCC and Clang emit. Its runtime is not used.
+#define ASCEND_SIM_HOOKS(name, size) \
+    void __tsan_##name##read##size(const void* pointer) { before_load(pointer, size); } \
+    void __tsan_##name##write##size(const void* pointer) { before_store(pointer, size); }
+#define ASCEND_SIM_HOOKS_OF_EACH_SIZE(name) \
+    ASCEND_SIM_HOOKS(name, 1) \
+    ASCEND_SIM_HOOKS(name, 2) \
+    ASCEND_SIM_HOOKS(name, 4) \
+    ASCEND_SIM_HOOKS(name, 8) \
+    ASCEND_SIM_HOOKS(name, 16)
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+ASCEND_SIM_HOOKS_OF_EACH_SIZE()
+ASCEND_SIM_HOOKS_OF_EACH_SIZE(unaligned_)
+
+void __tsan_read_range(const void* pointer, size_t size) { before_load(pointer, size); }
+void __tsan_write_range(const void* pointer, size_t size) { before_store(pointer, size); }
+void __tsan_vptr_read(const void* pointer) { before_load(pointer, sizeof(void*)); }
+void __tsan_vptr_update(const void* pointer, void* /*table*/) { before_store(pointer, sizeof(void*)); }
+void __tsan_init() {}
+
+void* __tsan_memmove(void* target, const void* source, size_t size) {
+    before_load(source, size);
+    before_store(target, size);
+    return memmove(target, source, size);
+}
+
+void* __tsan_memset(void* target, int value, size_t size) {
+    before_store(target, size);
+    return memset(target, value, size);
+}
+
+#define ASCEND_SIM_SAME_AS(name) __attribute__((alias(#name)))
+void* __tsan_memcpy(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmove);
+void* __wrap_memcpy(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmove);
+void* __wrap_memmove(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmove);
+void* __wrap_memset(void*, int, size_t) ASCEND_SIM_SAME_AS(__tsan_memset);
+
+}
+#pragma GCC visibility pop
+
+}  // namespace ascend_sim

@@ -1,0 +1,179 @@
+"""Turns preprocessed Ascend C into plain C++, and lists its kernels.
+
+Only three things need more than macros: `__global__`, launches in triple angle brackets, and
+the struct that `GET_TILING_DATA` means. Every line stays where it is.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ascend_sim._base.findings import Site
+from ascend_sim._frontends.cpp.diagnostics import error_at, is_users
+
+_LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)".*\n', re.MULTILINE)
+_STRING = r"""R"(?P<fence>\w*)\((?s:.*?)\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|(?<![0-9A-Fa-f])'(?:[^'\\\n]|\\.)*'"""
+_GAP = r"(?:\s|^\#.*$)*"
+_TOKEN = re.compile(
+    rf"""^\#.*$|{_STRING}
+    |\bnamespace\s+(?P<namespace>[\w:]+){_GAP}\{{|(?P<brace>[{{}}])|(?P<kernel>\b__global__\b)
+    |(?P<launch>(?<!operator)<<<)|(?P<registered>__ascend_sim_registered__)
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_ATTRIBUTE = r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)"
+_KERNEL_NAME = re.compile(
+    rf"(?:{_ATTRIBUTE}|^\#.*$|[^(])*?\b(?!__attribute__)(\w+)\s*\(", re.MULTILINE
+)
+_PLACEHOLDER = "__ascend_sim_tiling__"
+_CLOSERS = {"(": ")", "<": ">", "[": "]", "{": "}"}
+
+
+@dataclass(frozen=True)
+class KernelDeclaration:
+    name: str
+    """With its namespaces."""
+    parameters: list[str]
+    template_parameters: list[str] | None
+    """Each as it is declared."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    files: list[str]
+    kernels: list[KernelDeclaration]
+    tiling_struct: str | None
+
+
+def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translation:
+    """Translate a preprocessor's output. `tiling_struct` stands if the source registers none."""
+    edits: list[tuple[int, int, str]] = []
+    kernels: dict[str, KernelDeclaration] = {}
+    scopes: list[str] = []
+    conditional: list[tuple[str, str]] = []
+    for token in _tokens(text):
+        if token["namespace"] or token["brace"] == "{":
+            scopes.append(token["namespace"] or "")
+        elif token["brace"]:
+            scopes = scopes[:-1]
+        elif token["kernel"]:
+            edits.append((*token.span(), " " * len(token[0])))
+            kernel = _declaration(text, token.start(), scopes)
+            kernels.setdefault(kernel.name, kernel)
+        elif token["launch"]:
+            edits += _launch_edits(text, token.start())
+        elif token["registered"]:
+            (condition, *parts), end = _items(text, text.index("(", token.end()))
+            edits.append(
+                (token.start(), end, "static_assert(true);" + _layout_of(text[token.start() : end]))
+            )
+            condition = condition.replace('"', "").replace("TILING_KEY_VAR", f"{tiling_key}ULL")
+            if condition == "true":
+                tiling_struct = ", ".join(parts)
+            else:
+                conditional.append((condition, ", ".join(parts)))
+    for condition, struct in conditional:
+        tiling_struct = f"std::conditional_t<({condition}), {struct}, {tiling_struct or 'void'}>"
+    if tiling_struct is None and _PLACEHOLDER in text:
+        raise error_at(
+            _site_of(text, text.index(_PLACEHOLDER)),
+            "GET_TILING_DATA does not know which struct to read",
+            "add REGISTER_TILING_DEFAULT(Struct), or load the whole operator with load_op",
+        )
+    plain = _edited(text, edits).replace(_PLACEHOLDER, tiling_struct or "")
+    files = dict.fromkeys(_file_of(name) for _, name in set(_LINE_MARKER.findall(text)))
+    real = sorted(file for file in files if os.path.isfile(file))  # noqa: PTH113
+    return Translation(plain, real, list(kernels.values()), tiling_struct)
+
+
+def _tokens(text: str) -> Iterator[re.Match[str]]:
+    """Yield what matters in the user's own files."""
+    markers = list(_LINE_MARKER.finditer(text))
+    is_wanted = {name: is_users(_file_of(name)) for name in {marker[2] for marker in markers}}
+    ends = [*(marker.start() for marker in markers[1:]), len(text)]
+    for marker, end in zip(markers, ends, strict=True):
+        if is_wanted[marker[2]]:
+            yield from _TOKEN.finditer(text, marker.end(), end)
+
+
+def _file_of(quoted: str) -> str:
+    return os.fsdecode(quoted.encode("latin-1").decode("unicode_escape").encode("latin-1"))
+
+
+def _site_of(text: str, position: int) -> Site:
+    *_, marker = _LINE_MARKER.finditer(text, 0, position)
+    return Site(_file_of(marker[2]), int(marker[1]) + text.count("\n", marker.end(), position))
+
+
+def _layout_of(removed: str) -> str:
+    """Return only the line breaks and markers of some text."""
+    return re.sub(r"^(?!#).*$", "", removed, flags=re.MULTILINE)
+
+
+def _items(text: str, opener: int) -> tuple[list[str], int]:
+    """Return the comma-separated items in the brackets at a position, and where these end."""
+    pending = [_CLOSERS[text[opener]]]
+    items, start = [], opener + 1
+    for found in re.compile(rf"^\#.*$|{_STRING}|[][(){{}}<>,]", re.MULTILINE).finditer(text, start):
+        mark = found[0]
+        while pending[-1] == ">" and mark in ")]}" and len(pending) > 1:
+            pending.pop()  # That was a comparison.
+        if mark == pending[-1]:
+            pending.pop()
+        elif mark in _CLOSERS:
+            pending.append(_CLOSERS[mark])
+        if not pending or (mark == "," and len(pending) == 1):
+            items.append(" ".join(_LINE_MARKER.sub("", text[start : found.start()]).split()))
+            start = found.end()
+        if not pending:
+            return [item for item in items if item], found.end()
+    raise error_at(_site_of(text, opener), f"this {text[opener]} is never closed")
+
+
+def _declaration(text: str, position: int, scopes: list[str]) -> KernelDeclaration:
+    named = _KERNEL_NAME.match(text, position)
+    if named is None:
+        raise error_at(_site_of(text, position), "__global__ must begin a function")
+    parameters, _ = _items(text, named.end() - 1)
+    names = [
+        found[1]
+        if (found := re.search(r"[\w>][\s*&]+(\w+)\s*(?:\[.*\])?\s*(?:=.*)?$", each))
+        else f"argument {index}"
+        for index, each in enumerate(parameters)
+        if each != "void"
+    ]
+    start = max(text.rfind(mark, 0, position) for mark in ";{}")
+    template = re.compile(r"\btemplate\s*<").search(text, start + 1, position)
+    return KernelDeclaration(
+        "::".join([*filter(None, scopes), named[1]]),
+        names,
+        _items(text, template.end() - 1)[0] if template else None,
+    )
+
+
+def _launch_edits(text: str, position: int) -> list[tuple[int, int, str]]:
+    """Make `kernel<<<config>>>(arguments)` a call that hands the kernel to the runtime."""
+    closer = re.compile(r">>>\s*\(").search(text, position)
+    if closer is None:
+        raise error_at(_site_of(text, position), "this launch has no >>> and arguments")
+    start = len(text[:position].rstrip())
+    depth = 0
+    while start and (depth or text[start - 1] in ">:_" or text[start - 1].isalnum()):
+        start -= 1
+        depth += (text[start] == ">") - (text[start] == "<")
+    name = text[start:position].partition("<")[0].strip()
+    return [
+        (start, start, f' ::ascend_sim::launcher("{name}", [&](auto... values_) {{ '),
+        (position, position + 3, "(values_...); }, "),
+        (closer.start(), closer.start() + 3, ")"),
+    ]
+
+
+def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:
+    parts, position = [], 0
+    for start, end, new in sorted(edits):
+        parts += [text[position:start], new]
+        position = end
+    return "".join([*parts, text[position:]])
