@@ -21,11 +21,16 @@ _live: dict[int, int] = {}
 def empty(shape: int | Iterable[int], dtype: object) -> Tensor:
     """Return an array of poison. At a launch, the parts that still hold it count as unwritten."""
     spec = Spec(shape, dtype)
-    words = np.full(spec.nbytes // 8 + 1, POISON, np.uint64)
+    return laid_over(fill(np.empty(spec.nbytes // 8 + 1, np.uint64), spec.nbytes), spec)
+
+
+def fill(words: Array, size: int) -> Array:
+    """Fill 64-bit words with poison, and return their first `size` bytes as fresh memory."""
+    words[:] = POISON
     start = address_of(words)
-    _live[start] = start + spec.nbytes
+    _live[start] = start + size
     weakref.finalize(words, _live.pop, start, None)
-    return laid_over(words.view(np.uint8)[: spec.nbytes], spec)
+    return words.view(np.uint8)[:size]
 
 
 def came_from_empty(address: int) -> bool:

@@ -10,19 +10,13 @@ from pathlib import Path
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import Arch, Soc
 from ascend_sim._base.tables import FilePath
+from ascend_sim._frontends.cpp.chips import kernel_macros
 from ascend_sim._frontends.cpp.compiler import compiler
 from ascend_sim._frontends.cpp.diagnostics import PACKAGE
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder, include_flags, with_aliases
 from ascend_sim._frontends.cpp.store import file_digest, product
 from ascend_sim._frontends.cpp.translation import KernelDeclaration, translate
 
-_ARCH_MACROS = {
-    Arch.A950: ("__NPU_ARCH__=3510", "__CCE_AICORE__=310", "__DAV_C310__", "__DAV_C310_VEC__"),
-    Arch.A2: ("__NPU_ARCH__=2201", "__CCE_AICORE__=220", "__DAV_C220__", "__DAV_C220_VEC__"),
-    Arch.A310B: ("__NPU_ARCH__=3002", "__CCE_AICORE__=300", "__DAV_M300__"),
-    Arch.A310P: ("__NPU_ARCH__=2002", "__CCE_AICORE__=200", "__DAV_M200__"),
-    Arch.A910: ("__NPU_ARCH__=1001", "__CCE_AICORE__=100", "__DAV_C100__"),
-}
 _REDIRECTED = ("memcpy", "memmove", "memset", "printf", "__assert_fail", "abort", "exit")
 # Unoptimised code compiles fastest and keeps every call on its own line. The engine does the work.
 _CODE_FLAGS = (
@@ -90,15 +84,6 @@ class Unit:
         return zlib.decompress((self.folder / "text").read_bytes())
 
 
-def chip_flags(soc: Soc) -> list[str]:
-    figures = (
-        f"ASCEND_SIM_UB_BYTES={soc.ub_bytes}",
-        f"ASCEND_SIM_USABLE_UB_BYTES={soc.usable_ub_bytes}",
-        f"ASCEND_SIM_SYSTEM_WORKSPACE_BYTES={soc.sys_workspace_bytes}",
-    )
-    return [f"-D{macro}" for macro in (*_ARCH_MACROS[soc.arch], "__DAV_VEC__", *figures)]
-
-
 def preprocess(
     source: Path,
     soc: Soc,
@@ -111,7 +96,7 @@ def preprocess(
     tool = compiler()
     flags = [
         *tool.language_flags,
-        *chip_flags(soc),
+        *Options(defines=kernel_macros(soc)).flags,
         *([] if tiling_key is None else [f"-DTILING_KEY_VAR={tiling_key}ULL"]),
         *options.flags,
         *include_flags(generated_folder()),

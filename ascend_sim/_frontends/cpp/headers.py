@@ -21,6 +21,7 @@ _KERNEL_HEADERS = (
 _UMBRELLAS = {
     _KERNEL_HEADERS: "kernel_operator.h",
     r"acl/acl_(?:base|rt)\.h|acl/acl_base_rt\.h": "acl/acl.h",
+    r"(?:tiling/)?platform/(?:platform_(?:ascendc|infos_def|info)|soc_spec)\.h": "platform/platform_ascendc.h",
     r"cpu_debug_launch\.h": "tikicpulib.h",
 }
 """The vendor spreads over many headers what we have in a few."""

@@ -2,7 +2,7 @@
 
 import typer
 
-from ascend_sim._tools.cli import calls, demo, explore, listings, verify
+from ascend_sim._tools.cli import calls, demo, execute, explore, listings, verify
 from ascend_sim._tools.cli.output import guarded
 
 _COMMANDS = (
@@ -24,6 +24,7 @@ app = typer.Typer(
 )
 for _command in _COMMANDS:
     app.command()(guarded(_command))
+app.command("exec", cls=execute.ExecCommand)(guarded(execute.execute))
 
 
 def main() -> None:

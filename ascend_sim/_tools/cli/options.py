@@ -46,6 +46,12 @@ KnobTexts: TypeAlias = Annotated[
 ReportPath: TypeAlias = Annotated[
     Path | None, typer.Option("--report", help="Write a self-contained HTML page.")
 ]
+IncludeDirs: TypeAlias = Annotated[
+    list[Path] | None, typer.Option("-I", metavar="DIR", help="A folder of C++ headers.")
+]
+Defines: TypeAlias = Annotated[
+    list[str] | None, typer.Option("-D", metavar="NAME=VALUE", help="A C++ macro.")
+]
 Seed: TypeAlias = Annotated[int, typer.Option(min=0, help="For the random data.")]
 
 
@@ -97,6 +103,11 @@ def pairs_from(texts: Iterable[str] | None) -> dict[str, str]:
 
 def knobs_from(texts: Iterable[str] | None) -> dict[str, Any] | None:
     return {name: value_from(text) for name, text in pairs_from(texts).items()} or None
+
+
+def defines_from(texts: Iterable[str] | None) -> dict[str, str]:
+    parts = (text.partition("=") for text in texts or ())
+    return {name: value if equals else "1" for name, equals, value in parts}
 
 
 def spec_from(text: str) -> Spec | None:

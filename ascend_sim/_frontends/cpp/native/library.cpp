@@ -1,10 +1,16 @@
 // The C library's calls that mean something else in a kernel. The linker sends them here.
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "ascend_sim/services.h"
 #include "block.h"
+
+extern "C" {
+ASCEND_SIM_EXPORT ascend_sim::Services ascend_sim_services;
+}
 
 namespace ascend_sim {
 namespace {
@@ -14,6 +20,18 @@ int print_list(const char* format, va_list arguments) {
 }
 
 }  // namespace
+
+Services& services() {
+    pthread_attr_t attributes;
+    void* stack = nullptr;
+    size_t size = 0;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &stack, &size);
+    pthread_attr_destroy(&attributes);
+    const uintptr_t top = reinterpret_cast<uintptr_t>(stack) + size;
+    ascend_sim_services.host_site = site_of(0, __builtin_frame_address(0), top);
+    return ascend_sim_services;
+}
 
 int print(const char* format, ...) {
     va_list arguments;
