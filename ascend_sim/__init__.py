@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ascend_sim._base.poison import empty
     from ascend_sim._base.soc import Soc, load_soc, soc
     from ascend_sim._base.spec import Spec
+    from ascend_sim._folders.loader import load_op
     from ascend_sim._frontends.cpp.kernels import load_cpp
     from ascend_sim._runtime.device import Device
     from ascend_sim._runtime.records import Launch
@@ -60,6 +61,7 @@ __all__ = [
     "explore",
     "explore_op",
     "load_cpp",
+    "load_op",
     "load_soc",
     "soc",
     "verify",
@@ -73,6 +75,7 @@ _HOMES = {
     "_base.poison": "empty",
     "_base.soc": "Soc load_soc soc",
     "_base.spec": "Spec",
+    "_folders.loader": "load_op",
     "_frontends.cpp.kernels": "load_cpp",
     "_runtime.device": "Device",
     "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",

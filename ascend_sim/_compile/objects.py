@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import importlib.util
 import itertools
-import os
 import sys
 import tempfile
 from collections.abc import Callable
@@ -14,9 +13,10 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-import platformdirs
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
+
+from ascend_sim._base.cache import cache_root
 
 ENTRY = "entry"
 """The name of the one function of a module that `load` returns."""
@@ -90,8 +90,7 @@ def _cache_folder(sources: tuple[str, ...]) -> Path:
     for subpackage in sources:
         for file in _source_files(subpackage):
             digest.update(file.read_bytes())
-    root = os.environ.get("ASCEND_SIM_CACHE") or platformdirs.user_cache_dir("ascend-sim")
-    return Path(root) / digest.hexdigest()[:16]
+    return cache_root() / digest.hexdigest()[:16]
 
 
 def _source_files(subpackage: str) -> list[Path]:

@@ -134,16 +134,18 @@ class _OneLaunch:
     def expect(self, *arguments: Any) -> Any:
         assert self.reference is not None
         tensors, attrs = arguments[: len(self.inputs)], arguments[len(self.inputs) :]
-        return self.reference(*map(_exact, tensors), **dict(zip(self.attrs, attrs, strict=True)))
+        return self.reference(
+            *map(exact_arrays, tensors), **dict(zip(self.attrs, attrs, strict=True))
+        )
 
 
 def _shown(items: Iterable[object]) -> str:
     return ", ".join(map(str, items)) or "nothing"
 
 
-def _exact(tensor: Any) -> Any:
+def exact_arrays(tensor: Any) -> Any:
     if tensor is None or isinstance(tensor, list | tuple):
-        return tensor and list(map(_exact, tensor))
+        return tensor and list(map(exact_arrays, tensor))
     array = np.asarray(in_device_layout(tensor))
     return widened(array) if spec_of(tensor).dtype.category in ("float", "complex") else array
 

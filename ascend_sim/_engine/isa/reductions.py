@@ -128,10 +128,11 @@ class BlockReduction(Record):
         dst_rep_stride: int,
         src_blk_stride: int,
         src_rep_stride: int,
+        is_set_mask: bool = True,
     ) -> None:
         core = _begin(self._op, dst, src, src_blk_stride, src_rep_stride)
         group, unit = lanes_of(src._dtype) // 8, tags.bytes_of(src._dtype, 8)
-        _reduce_groups(core, self._combine, mask, repeat, True, group, dst_rep_stride, unit)
+        _reduce_groups(core, self._combine, mask, repeat, is_set_mask, group, dst_rep_stride, unit)
 
 
 block_reduce_sum = BlockReduction(Op.BLOCK_REDUCE_SUM, Op.REDUCE_SUM)

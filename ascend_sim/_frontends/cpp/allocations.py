@@ -24,7 +24,7 @@ class Allocation:
 
 
 class Allocations:
-    """Each allocation has a window, and its bytes really lie there, where host code can use them."""
+    """Each allocation has a window. Its bytes really lie there, where host code can use them."""
 
     def __init__(self) -> None:
         self.windows = Windows(MAX_ALLOCATIONS)
@@ -39,18 +39,24 @@ class Allocations:
                 f"are {MAX_ALLOCATION_BYTES:,} bytes and {MAX_ALLOCATIONS} allocations"
             )
         # The windows are taken in turn, so that a freed one stays empty for as long as it can.
-        turns = (index % MAX_ALLOCATIONS for index in range(self._made, self._made + MAX_ALLOCATIONS))
+        turns = (
+            index % MAX_ALLOCATIONS for index in range(self._made, self._made + MAX_ALLOCATIONS)
+        )
         window = next(turn for turn in turns if turn not in self._live)
         self._made += 1
         pointer = self.windows.pointer(window)
-        words = np.frombuffer(self.windows.memory, np.uint64, size // 8 + 1, pointer - self.windows.start)
+        words = np.frombuffer(
+            self.windows.memory, np.uint64, size // 8 + 1, pointer - self.windows.start
+        )
         self._live[window] = Allocation(window, self._made, poison.fill(words, size))
         return pointer
 
     def release(self, pointer: int) -> None:
         allocation = self.at(pointer)
         if allocation is None or pointer != self.windows.pointer(allocation.window):
-            raise UsageError("this frees a pointer that is not the start of a live device allocation")
+            raise UsageError(
+                "this frees a pointer that is not the start of a live device allocation"
+            )
         del self._live[allocation.window]
         length = allocation.data.size + 8
         self.windows.memory.madvise(mmap.MADV_DONTNEED, pointer - self.windows.start, length)

@@ -39,7 +39,7 @@ class Parameter:
 
 
 class Arguments:
-    """`layout()` gives the struct that the kernel registers, for tiling data that is given by name."""
+    """`layout` gives a parameter's struct, for tiling data that is given by its fields' names."""
 
     def __init__(
         self, given: Mapping[Parameter, Any], layout: Callable[[Parameter], np.dtype[Any]]
@@ -104,7 +104,7 @@ class Arguments:
         return kept
 
     def _require_elements(self, parameter: Parameter, tensor: Any) -> None:
-        """Refuse floats behind a pointer to other floats. Other pairs are common reinterpretations."""
+        """Refuse floats behind a pointer to other floats. Kernels often reinterpret the rest."""
         wanted, given = parameter.dtype, _spec(tensor).dtype
         if wanted and wanted.category == given.category == "float" and wanted is not given:
             raise UsageError(
@@ -174,16 +174,14 @@ def _spec(tensor: Any) -> Any:
 
 
 def _layout_of(struct: type[Struct]) -> np.dtype[Any]:
-    members = [
-        (
-            name,
-            tags.dtype_of(field.dtype._tag).numpy
-            if isinstance(field, Field)
-            else _layout_of(field.cls),
-        )  # type: ignore[attr-defined]
-        for name, field in struct._fields().items()
-    ]
+    members = [(name, _member_type(field)) for name, field in struct._fields().items()]
     return np.dtype(members, align=True)
+
+
+def _member_type(field: Any) -> np.dtype[Any]:
+    if isinstance(field, Field):
+        return tags.dtype_of(field.dtype._tag).numpy
+    return _layout_of(field.cls)
 
 
 def _record_of(struct: Struct) -> tuple[object, ...]:

@@ -8,14 +8,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.soc import Arch, Soc
+from ascend_sim._base.soc import Soc
 from ascend_sim._base.tables import FilePath
 from ascend_sim._frontends.cpp.chips import kernel_macros
 from ascend_sim._frontends.cpp.compiler import compiler
 from ascend_sim._frontends.cpp.diagnostics import PACKAGE
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder, include_flags, with_aliases
 from ascend_sim._frontends.cpp.store import file_digest, product
-from ascend_sim._frontends.cpp.translation import KernelDeclaration, translate
+from ascend_sim._frontends.cpp.translation import Contents, KernelDeclaration, translate
 
 _REDIRECTED = ("memcpy", "memmove", "memset", "printf", "__assert_fail", "abort", "exit")
 # Unoptimised code compiles fastest and keeps every call on its own line. The engine does the work.
@@ -72,8 +72,7 @@ class Unit:
     """A source file, preprocessed for one chip and translated."""
 
     folder: Path
-    kernels: Sequence[KernelDeclaration]
-    tiling_struct: str | None
+    contents: Contents
 
     @property
     def digest(self) -> str | None:
@@ -109,13 +108,13 @@ def preprocess(
         # Any byte may stand in a literal, and Latin-1 keeps them all.
         result = translate(output.read_text("latin-1"), tiling_key or 0, tiling_struct)
         output.write_bytes(zlib.compress(result.text.encode("latin-1"), 1))
-        summary = [[asdict(kernel) for kernel in result.kernels], result.tiling_struct]
-        (folder / "summary").write_text(json.dumps(summary))
+        (folder / "contents").write_text(json.dumps(asdict(result.contents)))
         return [*result.files, str(PACKAGE / "translation.py")]
 
     folder = product(("unit", tool, flags, source, tiling_struct), build)
-    kernels, struct = json.loads((folder / "summary").read_bytes())
-    return Unit(folder, [KernelDeclaration(**kernel) for kernel in kernels], struct)
+    stored = json.loads((folder / "contents").read_bytes())
+    stored["kernels"] = [KernelDeclaration(**kernel) for kernel in stored["kernels"]]
+    return Unit(folder, Contents(**stored))
 
 
 def runtime_library() -> Path:

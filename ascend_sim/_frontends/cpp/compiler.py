@@ -20,7 +20,7 @@ _NO_COMPILER = (
 )
 _LANGUAGE = ("-std=gnu++17", "-fPIC", "-w", "-fno-strict-aliasing", "-ffp-contract=off")
 _CLANG_LANGUAGE = ("-Wno-c++11-narrowing", "-fno-strict-return", "-fdelayed-template-parsing")
-_GCC_LANGUAGE = ("-Wno-narrowing", "-fpermissive", "-fno-gnu-unique")
+_GCC_LANGUAGE = ("-Wno-narrowing", "-fpermissive", "-fno-gnu-unique", "-ftrack-macro-expansion=0")
 
 _CLANG_HOOKS = (
     *("-Xclang", "-fsanitize=thread,array-bounds", "-Xclang", "-fsanitize-recover=array-bounds"),
@@ -77,6 +77,12 @@ class Compiler:
         elif self.is_zig:
             _announce_library()
         _run([*command, "-shared", "-Wl,-z,defs", "-Wl,--gc-sections", *inputs, "-o", target])
+
+    def link_program(self, target: Path, inputs: Sequence[Path]) -> None:
+        """Make an executable. What only unreachable code needs may be undefined."""
+        if self.is_zig:
+            _announce_library()
+        self.run("-Wl,--gc-sections", *inputs, "-pthread", "-o", target)
 
 
 def _run(command: Sequence[str | Path]) -> None:

@@ -10,6 +10,7 @@ import pkgutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from types import NoneType
 from typing import Any, get_type_hints
 
 from ascend_sim._base.dtypes import DTYPES
@@ -58,7 +59,7 @@ _PLAIN = {
     carrier_of(bool): _INTEGER,
     carrier_of(float): Operand("double", [("double", "{}")]),
     carrier_of(str): Operand("const char*", [("const char*", "{}")]),
-    carrier_of(type(None)): Operand("void", [("int64_t", "0")]),
+    carrier_of(NoneType): Operand("void", [("int64_t", "0")]),  # type: ignore[arg-type]
     NUMBER: Operand("Number", [("int64_t", "{}.whole"), ("double", "{}.real")], True),
     MASK: Operand(
         "Mask", [("int64_t", f"{{}}.{word}") for word in ("is_bits", "low", "high")], True
@@ -138,7 +139,7 @@ def literal(value: Any) -> str:
 
 
 def _signatures(instruction: Instruction) -> Iterator[tuple[Form, str, list[str], list[str]]]:
-    """Yield each form that C++ can call, its result, and its parameters without and with defaults."""
+    """Yield each form that C++ can call, its result, and its parameters bare and with defaults."""
     seen = set()
     for form in instruction.forms:
         parameters = parameters_of(form)
@@ -217,7 +218,7 @@ def _struct(cls: type[Value]) -> str:
 def _in_order(classes: Sequence[type[Value]]) -> list[type[Value]]:
     """Put each class after its base, its fields and the classes that its methods' defaults need."""
 
-    def depth(cls: type[Value]) -> int:
+    def depth(cls: Any) -> int:
         parts = [cls.__mro__[1], *(getattr(each, "cls", None) for each in cls._fields().values())]
         return max((depth(part) + 1 for part in parts if part in classes), default=0)
 
@@ -238,7 +239,8 @@ def _definitions(library: Library) -> Iterator[str]:
                 yield f"ASCEND_SIM_UNHOOKED inline {head}{constness} {_body(form, result)}"
     for name, instruction in library.functions.items():
         for form, result, _, full in _signatures(instruction):
-            yield f"ASCEND_SIM_UNHOOKED inline {result} {name}({', '.join(full)}) {_body(form, result)}"
+            head = f"{result} {name}({', '.join(full)})"
+            yield f"ASCEND_SIM_UNHOOKED inline {head} {_body(form, result)}"
     for name, member in library.members.items():
         yield f"inline constexpr {type(member).__name__} {name}{literal(member)};"
 

@@ -1,7 +1,7 @@
 """Reads a compiler's complaints, and puts the user's line and the likely cause first."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ascend_sim._base.cache import cache_root
@@ -26,7 +26,7 @@ _UNKNOWN_NAMES = (
     re.compile(r"'(?P<scope>AscendC)::(?P<name>\w+)' has not been declared"),
     re.compile(r"(?:undeclared identifier|unknown type name|no template named) '(?P<name>\w+)'"),
     re.compile(
-        r"'(?P<name>\w+)' (?:was not declared|has not been declared|does not name a|is not a namespace)"
+        r"'(?P<name>\w+)' (?:(?:was not|has not been) declared|does not name a|is not a namespace)"
     ),
 )
 
@@ -35,6 +35,12 @@ class MissingHeader(CompileError):
     """A compile error that a caller may cure by providing the header."""
 
     header = ""
+
+
+class UndefinedSymbols(CompileError):
+    """A link error that a caller may cure by adding the files that define some symbols."""
+
+    symbols: Sequence[str] = ()
 
 
 def is_users(file: str) -> bool:
@@ -78,7 +84,7 @@ def _errors(output: str) -> Iterator[tuple[str, Site | None]]:
         if not (error := _ERROR.match(text)):
             continue
         # GCC says what an instantiation is for before the error, and Clang after it.
-        leads = []
+        leads: list[Site] = []
         for other, note in reversed(rows[:index]):
             if not note.startswith(("required from", "in 'constexpr'")):
                 break
@@ -102,8 +108,7 @@ def _link_error(output: str) -> CompileError:
     names = dict.fromkeys(found[1] or found[2] for found in _UNDEFINED.finditer(output))
     if not names:
         return error_at(None, f"the compiler failed: {output[-_MAX_UNREAD_CHARACTERS:].strip()}")
-    return error_at(
-        None,
-        f"nothing defines {', '.join(list(names)[:_MAX_ERRORS])}",
-        "give the file that does, or include it",
-    )
+    message = f"nothing defines {', '.join(list(names)[:_MAX_ERRORS])}"
+    error = UndefinedSymbols(error_at(None, message, "give the file that does").findings)
+    error.symbols = list(names)
+    return error

@@ -18,10 +18,15 @@ _KERNEL_HEADERS = (
     r"(?:(?:lib|adv_api|basic_api|impl|utils)/[\w/]+|kernel_tiling/kernel_tiling"
     r"|kernel_(?:operator_\w+|struct_\w+|\w+_intf|common|tensor|tpipe|type|utils|log|macros|event))\.h"
 )
+_HOST_HEADERS = (
+    r"(?:external/)?(?:register|graph|exe_graph|runtime|base|toolchain)/[\w/]+\.h"
+    r"|tiling/(?!platform/)[\w/]+\.h|ascendc/host_api/tiling/template_argument\.h"
+)
 _UMBRELLAS = {
+    _HOST_HEADERS: "ascend_sim/host.h",
     _KERNEL_HEADERS: "kernel_operator.h",
     r"acl/acl_(?:base|rt)\.h|acl/acl_base_rt\.h": "acl/acl.h",
-    r"(?:tiling/)?platform/(?:platform_(?:ascendc|infos_def|info)|soc_spec)\.h": "platform/platform_ascendc.h",
+    r"(?:tiling/)?platform/(?:platform_\w+|soc_spec)\.h": "platform/platform_ascendc.h",
     r"cpu_debug_launch\.h": "tikicpulib.h",
 }
 """The vendor spreads over many headers what we have in a few."""

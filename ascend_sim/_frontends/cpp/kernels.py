@@ -70,12 +70,12 @@ class _Built:
                 f"ascend_sim::ParameterType<&{self.expression}, {self.parameters.index(parameter)}>"
             )
             is_bytes = parameter.passing is Passing.POINTER and parameter.dtype is not None
-            if is_bytes and self.unit.tiling_struct is None:
+            if is_bytes and self.unit.contents.tiling_struct is None:
                 raise UsageError(
                     f"{parameter.name} is given by its fields, and the source does not say which "
                     "struct they belong to; add REGISTER_TILING_DEFAULT, or pass an asc.Struct"
                 )
-            probe = f"\n{self.unit.tiling_struct if is_bytes else declared}* {PROBE};\n"
+            probe = f"\n{self.unit.contents.tiling_struct if is_bytes else declared}* {PROBE};\n"
             self._layouts[parameter] = probed_layout(self.unit.text + probe.encode(), ".ii")
         return self._layouts[parameter]
 
@@ -92,7 +92,10 @@ class CppSource:
     def __getitem__(self, name: str) -> "CppKernel":
         """Return a kernel by its name, which for a template ends in its arguments."""
         if name not in self._kernels:
-            kernel = CppKernel(self, name)
+            instance = _INSTANCE.fullmatch(name)
+            if instance is None:
+                raise UsageError(f"{name!r} is not a kernel's name, such as add or add<half, 2>")
+            kernel = CppKernel(self, instance[1], instance[2] or "")
             kernel._declaration(self._unit(current_device().soc))
             self._kernels[name] = kernel
         return self._kernels[name]
@@ -107,7 +110,8 @@ class CppSource:
 
     def __dir__(self) -> list[str]:
         return [
-            kernel.name.rpartition(":")[2] for kernel in self._unit(current_device().soc).kernels
+            kernel.name.rpartition(":")[2]
+            for kernel in self._unit(current_device().soc).contents.kernels
         ]
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -145,13 +149,11 @@ class _NoSuchKernel(UsageError, AttributeError):
 class CppKernel(Launchable):
     """`kernel[block_dim](...)` launches it, compiled for the current device's chip."""
 
-    def __init__(self, source: CppSource, name: str) -> None:
-        instance = _INSTANCE.fullmatch(name)
-        if instance is None:
-            raise UsageError(f"{name!r} is not a kernel's name, such as add or add<half, 2>")
-        self.name = name.strip()
+    def __init__(self, source: CppSource, function: str, template_arguments: str) -> None:
+        self.name = function + template_arguments
         self._source = source
-        self._function, self._template_arguments = instance[1], instance[2] or ""
+        self._function = function
+        self._template_arguments = template_arguments
         self._built: dict[tuple[Soc, bool], _Built] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -182,10 +184,12 @@ class CppKernel(Launchable):
 
     def _declaration(self, unit: Unit) -> KernelDeclaration:
         path, wanted = self._source._recipe.path, self._function.removeprefix("::")
-        exact = [kernel for kernel in unit.kernels if kernel.name == wanted]
-        found = exact or [kernel for kernel in unit.kernels if kernel.name.endswith(f"::{wanted}")]
+        exact = [kernel for kernel in unit.contents.kernels if kernel.name == wanted]
+        found = exact or [
+            kernel for kernel in unit.contents.kernels if kernel.name.endswith(f"::{wanted}")
+        ]
         if len(found) != 1:
-            names = ", ".join(kernel.name for kernel in found or unit.kernels) or "none"
+            names = ", ".join(kernel.name for kernel in found or unit.contents.kernels) or "none"
             problem = "several kernels" if found else "no kernel"
             raise UsageError(f"{path} has {problem} named {wanted}; it has {names}")
         needed = [each for each in found[0].template_parameters or () if "=" not in each]
@@ -201,7 +205,9 @@ class CppKernel(Launchable):
             declaration = self._declaration(unit)
             expression = f"{declaration.name}{self._template_arguments}"
             # One library serves all of a file's plain kernels.
-            plain = [each.name for each in unit.kernels if each.template_parameters is None]
+            plain = [
+                each.name for each in unit.contents.kernels if each.template_parameters is None
+            ]
             expressions = plain if expression in plain else [expression]
             library = load_library(
                 builds.library([unit], ending=_entries(expressions), debug=debug)

@@ -27,11 +27,33 @@ class _LinkMap(ctypes.Structure):
     _fields_ = (("base", ctypes.c_uint64),)
 
 
+class LineTable:
+    """The user's line for each address of a library or a program."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def line_at(self, address: int) -> Site | None:
+        starts, places = self._table
+        place = places[bisect.bisect_right(starts, address) - 1]
+        return Site(*place) if place else None
+
+    @cached_property
+    def _table(self) -> tuple[list[int], list[tuple[str, int] | None]]:
+        def build(folder: Path) -> Iterable[str]:
+            rows = sorted(_rows(self._path), key=lambda row: (row[0], row[1] is not None))
+            (folder / "lines").write_text(json.dumps(list(zip((0, None), *rows, strict=True))))
+            return (__file__,)
+
+        starts, places = json.loads((product(("lines", self._path), build) / "lines").read_bytes())
+        return starts, places
+
+
 class Library:
     """A loaded library of kernels. It is a `SourceMap`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self._lines = LineTable(path)
         self.code = ctypes.CDLL(str(path))
         self._base = _LinkMap.from_address(self.code._handle).base
         self._stacks: dict[int, tuple[Site, ...]] = {0: ()}
@@ -52,24 +74,9 @@ class Library:
         if word not in self._stacks:
             depth = ctypes.c_uint64.from_address(word).value
             returns = (ctypes.c_uint64 * depth).from_address(word + 8)
-            sites = (self._line_at(address - 1 - self._base) for address in returns)
+            sites = (self._lines.line_at(address - 1 - self._base) for address in returns)
             self._stacks[word] = tuple(dict.fromkeys(filter(None, sites)))
         return self._stacks[word]
-
-    def _line_at(self, address: int) -> Site | None:
-        starts, places = self._table
-        place = places[bisect.bisect_right(starts, address) - 1]
-        return Site(*place) if place else None
-
-    @cached_property
-    def _table(self) -> tuple[list[int], list[tuple[str, int] | None]]:
-        def build(folder: Path) -> Iterable[str]:
-            rows = sorted(_rows(self.path), key=lambda row: (row[0], row[1] is not None))
-            (folder / "lines").write_text(json.dumps(list(zip((0, None), *rows, strict=True))))
-            return (__file__,)
-
-        starts, places = json.loads((product(("lines", self.path), build) / "lines").read_bytes())
-        return starts, places
 
 
 load_library = cache(Library)

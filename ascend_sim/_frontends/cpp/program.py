@@ -70,7 +70,9 @@ class Program:
     """The names of each kernel's parameters."""
 
 
-def build_program(files: Sequence[Path], soc: Soc, options: Options, *, debug: bool = False) -> Program:
+def build_program(
+    files: Sequence[Path], soc: Soc, options: Options, *, debug: bool = False
+) -> Program:
     if absent := [file for file in files if not file.is_file()]:
         raise UsageError(f"there is no file {absent[0]}")
     options = replace(options, defines={**program_macros(soc), **options.defines})
@@ -78,7 +80,9 @@ def build_program(files: Sequence[Path], soc: Soc, options: Options, *, debug: b
         builds.preprocess(file.resolve(), soc, options, preludes=_preludes(file)) for file in files
     ]
     parameters = {
-        kernel.name.rpartition(":")[2]: kernel.parameters for unit in units for kernel in unit.kernels
+        kernel.name.rpartition(":")[2]: kernel.parameters
+        for unit in units
+        for kernel in unit.contents.kernels
     }
     library = builds.library(units, ending=_START, is_program=True, debug=debug)
     return Program(library, builds.runtime_library(), parameters)
@@ -96,7 +100,9 @@ class _BoundKernel(Launchable):
         self.name = name
         self._invocation = invocation
 
-    def invoke(self, args: Sequence[object], keywords: Mapping[str, object], device: Device) -> Invocation:
+    def invoke(
+        self, args: Sequence[object], keywords: Mapping[str, object], device: Device
+    ) -> Invocation:
         return self._invocation
 
 
@@ -130,8 +136,9 @@ class Session:
             "launch": lambda request: self._launch(request[0]),
             "elapsed_us": lambda: self._elapsed_us,
         }
-        for name, prototype in _Services._fields_[: len(functions)]:  # type: ignore[misc]
-            setattr(self._services, name, prototype(self._reporting(functions[name])))  # type: ignore[call-arg]
+        prototypes: dict[str, Any] = dict(_Services._fields_)
+        for name, function in functions.items():
+            setattr(self._services, name, prototypes[name](self._reporting(function)))
 
     def run(self, arguments: Sequence[str]) -> NoReturn:
         self._library = Library(self._program.library)
@@ -149,7 +156,9 @@ class Session:
                 answer = service(*arguments)
             except UsageError as error:
                 self._recent_error = ctypes.create_string_buffer(str(error).encode())
-                self._tell(Finding(kind="out-of-bounds", message=str(error), sites=self._host_site()))
+                self._tell(
+                    Finding(kind="out-of-bounds", message=str(error), sites=self._host_site())
+                )
                 return 0
             except BaseException:
                 # An exception cannot pass through the program's frames.
@@ -175,13 +184,27 @@ class Session:
         invocation = Invocation(
             memory=GlobalMemory({label: allocation.data for label, allocation in tensors.items()}),
             sources=self._library,
-            load=lambda: machine_code(self._runtime, request.run, request.closure, self._allocations.windows, windows, registers),
+            load=lambda: machine_code(
+                self._runtime,
+                request.run,
+                request.closure,
+                self._allocations.windows,
+                windows,
+                registers,
+            ),
             auto_sync=self._auto_sync,
         )
         site = Site(os.fsdecode(request.file), request.line)
         self._libc.fflush(None)
         with contextlib.suppress(KernelError):
-            launch(_BoundKernel(name, invocation), request.blocks, (), {}, device=self._device, site=site)
+            launch(
+                _BoundKernel(name, invocation),
+                request.blocks,
+                (),
+                {},
+                device=self._device,
+                site=site,
+            )
         record = self._device.launches.pop()
         self._elapsed_us += record.time_us or 0.0
         self._tell(record)
@@ -189,7 +212,9 @@ class Session:
     def _tensors(self, request: _Request, parameters: Sequence[str]) -> dict[str, Allocation]:
         """Return the allocations that a launch can reach, under its parameters' names."""
         names: dict[int, str] = {}
-        for parameter, pointer in zip(parameters, request.pointers[: request.argument_count], strict=False):
+        for parameter, pointer in zip(
+            parameters, request.pointers[: request.argument_count], strict=False
+        ):
             if allocation := self._allocations.at(pointer):
                 names.setdefault(allocation.serial, parameter)
         closure = ctypes.string_at(request.closure, request.closure_bytes)

@@ -8,6 +8,7 @@ reaches C++ with no further work.
 import re
 from collections.abc import Iterator
 from enum import EnumType
+from typing import Any
 
 from ascend_sim._engine.isa import enums
 from ascend_sim._engine.isa.forms import Form
@@ -54,7 +55,7 @@ def types_header(by_hand: str) -> str:
     return "\n".join([*lines, ""])
 
 
-def _enumerators(enum: EnumType) -> list[str]:
+def _enumerators(enum: Any) -> list[str]:
     return [f"{name} = {literal(member)}" for name, member in enum.__members__.items()]
 
 

@@ -24,7 +24,7 @@ _HALVES = {"Float16<5>": "float16", "Float16<8>": "bfloat16"}
 def probed_layout(
     source: bytes, suffix: str, flags: Sequence[str] = (), reads: Iterable[str] = ()
 ) -> np.dtype[Any]:
-    """Compile a source that defines `PROBE`, and return its target's members, nested ones dotted."""
+    """Compile a source that defines `PROBE`, and return its target's members by dotted names."""
     tool = compiler()
     complete = ["-fstandalone-debug"] if tool.is_clang else ["-femit-class-debug-always"]
 
@@ -121,7 +121,7 @@ def _extent(axis: Any) -> int:
 
 
 def unpacked_fields(layout: np.dtype[Any], data: bytes) -> dict[str, Any]:
-    record = np.frombuffer(data.ljust(layout.itemsize, b"\0"), layout, 1)[0]
+    record = np.ndarray((), layout, data.ljust(layout.itemsize, b"\0"))
     values = {name: np.asarray(record[name]) for name in layout.names or ()}
     return {
         name: tuple(value.ravel().tolist()) if value.ndim else value.item()
@@ -129,14 +129,20 @@ def unpacked_fields(layout: np.dtype[Any], data: bytes) -> dict[str, Any]:
     }
 
 
-def packed_fields(layout: np.dtype[Any], fields: Mapping[str, Any]) -> tuple[bytes, list[Finding]]:
-    """Return a struct's bytes, and a finding for each integer that does not fit its member."""
+def packed_fields(
+    layout: np.dtype[Any], fields: Mapping[str, Any], beneath: bytes = b""
+) -> tuple[bytes, list[Finding]]:
+    """Return a struct's bytes, and a finding for each integer that does not fit its member.
+
+    What `beneath` has between and after the members is kept.
+    """
     names = layout.names or ()
     if unknown := sorted(fields.keys() - set(names)):
         raise UsageError(f"the tiling struct has no field {unknown[0]}; it has {', '.join(names)}")
     if absent := [name for name in names if name not in fields]:
         raise UsageError(f"the tiling data lacks the field {absent[0]}")
-    record, findings = np.zeros(1, layout), []
+    data = bytearray(beneath.ljust(layout.itemsize, b"\0"))
+    record, findings = np.ndarray(1, layout, data), []
     for name in names:
         member = record[name].reshape(-1)
         values = np.array(fields[name], object).ravel()
@@ -159,7 +165,7 @@ def packed_fields(layout: np.dtype[Any], fields: Mapping[str, Any]) -> tuple[byt
             for given, kept in zip(values, member.tolist(), strict=False)
             if is_integer and given != kept
         ]
-    return record.tobytes(), findings
+    return bytes(data), findings
 
 
 def overflow(name: str, value: int, dtype: str, kept: int) -> Finding:

@@ -1,7 +1,7 @@
 """Turns preprocessed Ascend C into plain C++, and lists its kernels.
 
-Only three things need more than macros: `__global__`, launches in triple angle brackets, and
-the struct that `GET_TILING_DATA` means. Every line stays where it is.
+Only four things need more than macros: `__global__`, launches in triple angle brackets, tiling
+keys, and the struct that `GET_TILING_DATA` means. Every line stays where it is.
 """
 
 import os
@@ -13,12 +13,15 @@ from ascend_sim._base.findings import Site
 from ascend_sim._frontends.cpp.diagnostics import error_at, is_users
 
 _LINE_MARKER = re.compile(r'^# (\d+) "((?:[^"\\\n]|\\.)*)".*\n', re.MULTILINE)
-_STRING = r"""R"(?P<fence>\w*)\((?s:.*?)\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|(?<![0-9A-Fa-f])'(?:[^'\\\n]|\\.)*'"""
+_STRING = r"""R"(?P<fence>\w*)\((?s:.*?)\)(?P=fence)"|"(?:[^"\\\n]|\\.)*"|"""
+_STRING += r"(?<![0-9A-Fa-f])'(?:[^'\\\n]|\\.)*'"
 _GAP = r"(?:\s|^\#.*$)*"
 _TOKEN = re.compile(
     rf"""^\#.*$|{_STRING}
     |\bnamespace\s+(?P<namespace>[\w:]+){_GAP}\{{|(?P<brace>[{{}}])|(?P<kernel>\b__global__\b)
     |(?P<launch>(?<!operator)<<<)|(?P<registered>__ascend_sim_registered__)
+    |(?P<key_parameters>__ascend_sim_key_parameters__)
+    |(?P<key_test>\(\d+ULL\s*\+\s*__ascend_sim_key__\))\s*==\s*\((?P<key>[^()]*)
     """,
     re.MULTILINE | re.VERBOSE,
 )
@@ -26,6 +29,8 @@ _ATTRIBUTE = r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)"
 _KERNEL_NAME = re.compile(
     rf"(?:{_ATTRIBUTE}|^\#.*$|[^(])*?\b(?!__attribute__)(\w+)\s*\(", re.MULTILINE
 )
+_PLAIN_CONDITION = re.compile(r"\s*(?:else\s+)?if\s*\([^<]*")
+_KEY_LITERAL = re.compile(r"\s*(0[xX][\da-fA-F]+|[1-9]\d*|0)[uUlL]*\s*")
 _PLACEHOLDER = "__ascend_sim_tiling__"
 _CLOSERS = {"(": ")", "<": ">", "[": "]", "{": "}"}
 
@@ -40,11 +45,22 @@ class KernelDeclaration:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """What a source declares."""
+
+    kernels: list[KernelDeclaration]
+    tiling_struct: str | None
+    keys: list[int]
+    """Those that it has branches for; none if any is not written as a number."""
+    key_parameters: str | None
+    """The name of the array that describes how a key holds template arguments."""
+
+
+@dataclass(frozen=True)
 class Translation:
     text: str
     files: list[str]
-    kernels: list[KernelDeclaration]
-    tiling_struct: str | None
+    contents: Contents
 
 
 def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translation:
@@ -53,6 +69,8 @@ def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translat
     kernels: dict[str, KernelDeclaration] = {}
     scopes: list[str] = []
     conditional: list[tuple[str, str]] = []
+    tested_keys: list[str] = []
+    key_parameters = None
     for token in _tokens(text):
         if token["namespace"] or token["brace"] == "{":
             scopes.append(token["namespace"] or "")
@@ -64,6 +82,12 @@ def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translat
             kernels.setdefault(kernel.name, kernel)
         elif token["launch"]:
             edits += _launch_edits(text, token.start())
+        elif token["key_parameters"]:
+            edits.append((*token.span(), ""))
+            key_parameters = "::".join([*filter(None, scopes), "ascend_sim_key_parameters"])
+        elif token["key_test"]:
+            tested_keys.append(token["key"])
+            edits.append((*token.span("key_test"), _key_at(text, token.start(), tiling_key)))
         elif token["registered"]:
             (condition, *parts), end = _items(text, text.index("(", token.end()))
             edits.append(
@@ -85,7 +109,24 @@ def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translat
     plain = _edited(text, edits).replace(_PLACEHOLDER, tiling_struct or "")
     files = dict.fromkeys(_file_of(name) for _, name in set(_LINE_MARKER.findall(text)))
     real = sorted(file for file in files if os.path.isfile(file))  # noqa: PTH113
-    return Translation(plain, real, list(kernels.values()), tiling_struct)
+    contents = Contents(list(kernels.values()), tiling_struct, _keys(tested_keys), key_parameters)
+    return Translation(plain, real, contents)
+
+
+def _key_at(text: str, position: int, tiling_key: int) -> str:
+    """Read the key at run time wherever it need not be a constant, so that keys share a build."""
+    statement = _LINE_MARKER.sub("", text[_statement_start(text, position) : position])
+    is_plain = _PLAIN_CONDITION.fullmatch(statement)
+    return "::ascend_sim::registers().tiling_key" if is_plain else f"{tiling_key}ULL"
+
+
+def _keys(tested: list[str]) -> list[int]:
+    literals = [found for each in tested if (found := _KEY_LITERAL.fullmatch(each))]
+    return sorted({int(each[1], 0) for each in literals}) if len(literals) == len(tested) else []
+
+
+def _statement_start(text: str, position: int) -> int:
+    return max(text.rfind(mark, 0, position) for mark in ";{}") + 1
 
 
 def _tokens(text: str) -> Iterator[re.Match[str]]:
@@ -144,8 +185,9 @@ def _declaration(text: str, position: int, scopes: list[str]) -> KernelDeclarati
         for index, each in enumerate(parameters)
         if each != "void"
     ]
-    start = max(text.rfind(mark, 0, position) for mark in ";{}")
-    template = re.compile(r"\btemplate\s*<").search(text, start + 1, position)
+    template = re.compile(r"\btemplate\s*<").search(
+        text, _statement_start(text, position), position
+    )
     return KernelDeclaration(
         "::".join([*filter(None, scopes), named[1]]),
         names,

@@ -17,7 +17,14 @@ from ascend_sim._base.soc import DEFAULT_SOC
 from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.records import Launch
 from ascend_sim._tools.cli import options
-from ascend_sim._tools.cli.output import FAILED, JsonFlag, console, finding_document, launch_document, show_json
+from ascend_sim._tools.cli.output import (
+    FAILED,
+    JsonFlag,
+    console,
+    finding_document,
+    launch_document,
+    show_json,
+)
 
 _SIGNAL_STATUS = 128
 
@@ -33,12 +40,19 @@ class ExecCommand(TyperCommand):
 
 def execute(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE... [-- ARGS]", help="The program's .asc and .cpp files.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE... [-- ARGS]", help="The program's .asc and .cpp files."),
+    ],
     soc: options.SocName = DEFAULT_SOC,
     include_dirs: options.IncludeDirs = None,
     defines: options.Defines = None,
-    auto_sync: Annotated[bool, typer.Option(help="The ordering that the vendor's compiler adds.")] = True,
-    debug: Annotated[bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")] = False,
+    auto_sync: Annotated[
+        bool, typer.Option(help="The ordering that the vendor's compiler adds.")
+    ] = True,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")
+    ] = False,
     json: JsonFlag = False,
 ) -> None:
     """Build and run a program that has a main, aclrt calls and launches."""
@@ -54,7 +68,9 @@ def execute(
             sys.stdout.flush()
             if not json:
                 console(stderr=True).print(f"ascend-sim: {_summary(event)}", soft_wrap=True)
-            results.send(finding_document(event) if isinstance(event, Finding) else launch_document(event))
+            results.send(
+                finding_document(event) if isinstance(event, Finding) else launch_document(event)
+            )
 
         if json:
             os.dup2(2, 1)
@@ -67,18 +83,34 @@ def execute(
     findings = [each for document in documents for each in document.get("findings", [document])]
     has_error = any(finding["severity"] == "error" for finding in findings)
     if status < 0:
-        console(stderr=True).print(f"ascend-sim: the program's host code ended with {signal.Signals(-status).name}")
+        console(stderr=True).print(
+            f"ascend-sim: the program's host code ended with {signal.Signals(-status).name}"
+        )
         status = _SIGNAL_STATUS - status
     if json:
-        show_json({"ok": not (has_error or status), "status": status, "launches": launches, "findings": findings})
+        show_json(
+            {
+                "ok": not (has_error or status),
+                "status": status,
+                "launches": launches,
+                "findings": findings,
+            }
+        )
     raise typer.Exit(FAILED if has_error else status)
 
 
 def _summary(event: Launch | Finding) -> str:
     if isinstance(event, Finding):
         return str(event)
-    time = f", {event.time_us:,.2f} us estimated, bound by {event.bottleneck}" if event.timing else ""
-    return "\n".join([f"{event.title}{time}{'' if event.findings else ', no findings'}", *map(str, event.findings)])
+    time = (
+        f", {event.time_us:,.2f} us estimated, bound by {event.bottleneck}" if event.timing else ""
+    )
+    return "\n".join(
+        [
+            f"{event.title}{time}{'' if event.findings else ', no findings'}",
+            *map(str, event.findings),
+        ]
+    )
 
 
 def _in_own_process(run: Callable[[Connection], None]) -> tuple[list[dict[str, Any]], int]:

@@ -60,7 +60,10 @@ Call begin_call(Routine& routine) {
         }
     }
     block.is_in_engine = true;
-    if (routine.code == nullptr && (routine.code = ascend_sim_bind(routine.symbol)) == nullptr) {
+    if (routine.code == nullptr) {
+        routine.code = ascend_sim_bind(routine.symbol);
+    }
+    if (routine.code == nullptr) {
         leave(block, 1);
     }
     return {routine.code, block.failure};

@@ -15,9 +15,7 @@ ASCEND_SIM_EXPORT ascend_sim::Services ascend_sim_services;
 namespace ascend_sim {
 namespace {
 
-int print_list(const char* format, va_list arguments) {
-    return vprintf(format, arguments);
-}
+int print_list(const char* format, va_list arguments) { return vprintf(format, arguments); }
 
 }  // namespace
 
@@ -71,7 +69,6 @@ void __ubsan_handle_out_of_bounds(void* /*place*/, intptr_t index) {
         crash("index %ld is outside this array", static_cast<long>(index));
     }
 }
-
 }
 #pragma GCC visibility pop
 

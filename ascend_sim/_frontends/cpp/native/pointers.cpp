@@ -14,7 +14,8 @@ namespace {
 
 bool is_global(const Block& block, uintptr_t address) {
     const Launch& launch = *block.launch;
-    return (address - launch.windows) >> launch.window_shift < static_cast<uintptr_t>(launch.window_count);
+    return (address - launch.windows) >> launch.window_shift <
+           static_cast<uintptr_t>(launch.window_count);
 }
 
 bool is_windowed(const Block& block, uintptr_t address) {
@@ -31,7 +32,8 @@ void in_pieces(const Block& block, uintptr_t address, size_t size, Move move) {
         isa::LocalTensor view{};
         if (!is_global(block, address)) {
             view = isa::ub_at(static_cast<int64_t>(address - block.ub_window), dtype);
-        } else if (const Place place = global_place(reinterpret_cast<void*>(address)); place.tensor >= 0) {
+        } else if (const Place place = global_place(reinterpret_cast<void*>(address));
+                   place.tensor >= 0) {
             view = {isa::pointer_into(place.tensor, place.offset, dtype)};
         }
         move(view, reinterpret_cast<void*>(address), size_t{1} << power);
@@ -114,7 +116,8 @@ inline void before_store(const void* pointer, size_t size) {
     const auto state = reinterpret_cast<uintptr_t>(block);
     const Range stack{reinterpret_cast<uintptr_t>(__builtin_frame_address(0)), block->stack_top};
     const Range lent{state + offsetof(Block, registers), state + offsetof(Block, exit)};
-    if (!(stack.holds(address, size) || block->own_data.holds(address, size) || lent.holds(address, size))) {
+    if (!(stack.holds(address, size) || block->own_data.holds(address, size) ||
+          lent.holds(address, size))) {
         store(*block, address, size);
     }
 }
@@ -142,8 +145,10 @@ Place global_place(const volatile void* pointer) {
         return {-1, 0};
     }
     const Launch& launch = *running->launch;
-    const int64_t tensor = launch.tensor_of_window[(address - launch.windows) >> launch.window_shift];
-    return {tensor, tensor < 0 ? 0 : static_cast<int64_t>(address - launch.pointer_of_tensor[tensor])};
+    const int64_t tensor =
+        launch.tensor_of_window[(address - launch.windows) >> launch.window_shift];
+    return {tensor,
+            tensor < 0 ? 0 : static_cast<int64_t>(address - launch.pointer_of_tensor[tensor])};
 }
 
 void* global_pointer(Place place) {
@@ -177,7 +182,9 @@ ASCEND_SIM_HOOKS_OF_EACH_SIZE(unaligned_)
 void __tsan_read_range(const void* pointer, size_t size) { before_load(pointer, size); }
 void __tsan_write_range(const void* pointer, size_t size) { before_store(pointer, size); }
 void __tsan_vptr_read(const void* pointer) { before_load(pointer, sizeof(void*)); }
-void __tsan_vptr_update(const void* pointer, void* /*table*/) { before_store(pointer, sizeof(void*)); }
+void __tsan_vptr_update(const void* pointer, void* /*table*/) {
+    before_store(pointer, sizeof(void*));
+}
 void __tsan_init() {}
 
 void* __tsan_memmove(void* target, const void* source, size_t size) {
@@ -196,7 +203,6 @@ void* __tsan_memcpy(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmov
 void* __wrap_memcpy(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmove);
 void* __wrap_memmove(void*, const void*, size_t) ASCEND_SIM_SAME_AS(__tsan_memmove);
 void* __wrap_memset(void*, int, size_t) ASCEND_SIM_SAME_AS(__tsan_memset);
-
 }
 #pragma GCC visibility pop
 

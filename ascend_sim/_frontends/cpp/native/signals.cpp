@@ -98,11 +98,11 @@ uintptr_t equip_thread() {
 
 // Called for every launch, as other code, such as Python's faulthandler, may have taken over.
 extern "C" ASCEND_SIM_EXPORT void ascend_sim_catch_signals() {
-    struct sigaction handler {};
+    struct sigaction handler{};
     handler.sa_sigaction = on_signal;
     handler.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (const int signal : FATAL_SIGNALS) {
-        struct sigaction earlier {};
+        struct sigaction earlier{};
         sigaction(signal, &handler, &earlier);
         if (earlier.sa_sigaction != on_signal) {
             earlier_handlers[signal] = earlier;

@@ -27,7 +27,8 @@ uint64_t mixed(uint64_t hash, uint64_t word) {
 // Two threads may each add the same data. Both copies are valid.
 const void* keep(uint64_t hash, const void* data, size_t size) {
     Kept** bucket = &buckets[hash % BUCKETS];
-    for (Kept* kept = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); kept != nullptr; kept = kept->next) {
+    for (Kept* kept = __atomic_load_n(bucket, __ATOMIC_ACQUIRE); kept != nullptr;
+         kept = kept->next) {
         if (kept->hash == hash) {
             return kept->words;
         }

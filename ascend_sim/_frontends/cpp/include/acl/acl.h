@@ -43,14 +43,27 @@ enum aclrtDevAttr : uint8_t {
 };
 
 enum aclDataType : int8_t {
-    ACL_DT_UNDEFINED = -1, ACL_FLOAT, ACL_FLOAT16, ACL_INT8, ACL_INT32, ACL_UINT8,
-    ACL_INT16 = 6, ACL_UINT16, ACL_UINT32, ACL_INT64, ACL_UINT64, ACL_DOUBLE, ACL_BOOL,
+    ACL_DT_UNDEFINED = -1,
+    ACL_FLOAT,
+    ACL_FLOAT16,
+    ACL_INT8,
+    ACL_INT32,
+    ACL_UINT8,
+    ACL_INT16 = 6,
+    ACL_UINT16,
+    ACL_UINT32,
+    ACL_INT64,
+    ACL_UINT64,
+    ACL_DOUBLE,
+    ACL_BOOL,
     ACL_BF16 = 27,
 };
 
 namespace ascend_sim {
 
-inline aclError status_of(bool is_right) { return is_right ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM; }
+inline aclError status_of(bool is_right) {
+    return is_right ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+}
 
 inline aclError check_device(int32_t device) {
     return device == 0 ? ACL_SUCCESS : ACL_ERROR_RT_INVALID_DEVICEID;
@@ -87,15 +100,20 @@ inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return ascend_sim::answer(
 inline const char* aclrtGetSocName() { return ASCEND_SIM_SOC_NAME; }
 
 inline aclError aclrtGetDeviceInfo(uint32_t /*deviceId*/, aclrtDevAttr attr, int64_t* value) {
-    return ascend_sim::answer(value, attr == ACL_DEV_ATTR_VECTOR_CORE_NUM ? ASCEND_SIM_CORES : ASCEND_SIM_CUBE_CORES);
+    return ascend_sim::answer(
+        value, attr == ACL_DEV_ATTR_VECTOR_CORE_NUM ? ASCEND_SIM_CORES : ASCEND_SIM_CUBE_CORES);
 }
 
 inline aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
     return deviceId == 0 ? ascend_sim::make_handle(context) : ACL_ERROR_RT_INVALID_DEVICEID;
 }
 
-inline aclError aclrtDestroyContext(aclrtContext context) { return ascend_sim::drop_handle(context); }
-inline aclError aclrtSetCurrentContext(aclrtContext context) { return ascend_sim::status_of(context != nullptr); }
+inline aclError aclrtDestroyContext(aclrtContext context) {
+    return ascend_sim::drop_handle(context);
+}
+inline aclError aclrtSetCurrentContext(aclrtContext context) {
+    return ascend_sim::status_of(context != nullptr);
+}
 inline aclError aclrtCreateStream(aclrtStream* stream) { return ascend_sim::make_handle(stream); }
 inline aclError aclrtDestroyStream(aclrtStream stream) { return ascend_sim::drop_handle(stream); }
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascend_sim::make_handle(event); }
@@ -103,9 +121,15 @@ inline aclError aclrtDestroyEvent(aclrtEvent event) { return ascend_sim::drop_ha
 
 inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
 inline aclError aclrtSynchronizeStream(aclrtStream /*stream*/) { return ACL_SUCCESS; }
-inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t /*timeout*/) { return aclrtSynchronizeStream(stream); }
-inline aclError aclrtSynchronizeEvent(aclrtEvent event) { return ascend_sim::status_of(event != nullptr); }
-inline aclError aclrtStreamWaitEvent(aclrtStream /*stream*/, aclrtEvent event) { return aclrtSynchronizeEvent(event); }
+inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t /*timeout*/) {
+    return aclrtSynchronizeStream(stream);
+}
+inline aclError aclrtSynchronizeEvent(aclrtEvent event) {
+    return ascend_sim::status_of(event != nullptr);
+}
+inline aclError aclrtStreamWaitEvent(aclrtStream /*stream*/, aclrtEvent event) {
+    return aclrtSynchronizeEvent(event);
+}
 
 // Events measure the estimated time of the launches between them.
 inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream /*stream*/) {
@@ -141,12 +165,14 @@ inline aclError aclrtFreeHost(void* hostPtr) {
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind) {
+inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
+                            aclrtMemcpyKind kind) {
     if (count == 0) {
         return ACL_SUCCESS;
     }
     const bool to_device = kind == ACL_MEMCPY_HOST_TO_DEVICE || kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
-    const bool from_device = kind == ACL_MEMCPY_DEVICE_TO_HOST || kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
+    const bool from_device =
+        kind == ACL_MEMCPY_DEVICE_TO_HOST || kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
     if (count > destMax || dst == nullptr || src == nullptr ||
         (to_device && !ascend_sim::services().holds(dst, count)) ||
         (from_device && !ascend_sim::services().holds(src, count))) {
@@ -156,22 +182,27 @@ inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t c
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind, aclrtStream /*stream*/) {
+inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
+                                 aclrtMemcpyKind kind, aclrtStream /*stream*/) {
     return aclrtMemcpy(dst, destMax, src, count, kind);
 }
 
 inline aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
     if (count > maxCount || devPtr == nullptr ||
-        (ascend_sim::services().is_device(devPtr) && !ascend_sim::services().holds(devPtr, count))) {
+        (ascend_sim::services().is_device(devPtr) &&
+         !ascend_sim::services().holds(devPtr, count))) {
         return ACL_ERROR_INVALID_PARAM;
     }
     memset(devPtr, value, count);
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream /*stream*/) {
+inline aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
+                                 aclrtStream /*stream*/) {
     return aclrtMemset(devPtr, maxCount, value, count);
 }
 
 inline float aclFloat16ToFloat(aclFloat16 value) { return __builtin_bit_cast(half, value); }
-inline aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, half(value)); }
+inline aclFloat16 aclFloatToFloat16(float value) {
+    return __builtin_bit_cast(aclFloat16, half(value));
+}

@@ -44,7 +44,8 @@ struct Launcher {
             const auto& [call, values] = *static_cast<decltype(bound)*>(closure);
             std::apply(call, values);
         };
-        const LaunchRequest request{name, file, line, blocks, run, &bound, sizeof(bound), pointers, sizeof...(Args)};
+        const LaunchRequest request{name,   file,          line,     blocks,         run,
+                                    &bound, sizeof(bound), pointers, sizeof...(Args)};
         ascend_sim::services().launch(&request);
     }
 };

@@ -7,18 +7,48 @@
 #include <vector>
 
 enum class NpuArch : uint32_t {
-    DAV_1001 = 1001, DAV_2002 = 2002, DAV_2102 = 2102, DAV_2201 = 2201, DAV_3002 = 3002,
-    DAV_3003 = 3003, DAV_3004 = 3004, DAV_3102 = 3102, DAV_3113 = 3113, DAV_3510 = 3510,
-    DAV_5102 = 5102, DAV_RESV = 0xFFFF,
+    DAV_1001 = 1001,
+    DAV_2002 = 2002,
+    DAV_2102 = 2102,
+    DAV_2201 = 2201,
+    DAV_3002 = 3002,
+    DAV_3003 = 3003,
+    DAV_3004 = 3004,
+    DAV_3102 = 3102,
+    DAV_3113 = 3113,
+    DAV_3510 = 3510,
+    DAV_5102 = 5102,
+    DAV_RESV = 0xFFFF,
 };
 
 namespace platform_ascendc {
 
 enum class SocVersion : uint8_t {
-    ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, ASCEND910_55, AS31XM1, ASCEND031,
-    ASCEND035, ASCEND310, ASCEND610, ASCEND610Lite, ASCEND910_93, BS9SX1A, BS9SX2A,
-    HI3796CV300CS, HI3796CV300ES, MC61AM21A, MC62, MC62CM12A, SD3403, KIRINX90, KIRIN9030,
-    ASCEND350, RESERVED_VERSION,
+    ASCEND910,
+    ASCEND910B,
+    ASCEND310P,
+    ASCEND310B,
+    ASCEND950,
+    ASCEND910_55,
+    AS31XM1,
+    ASCEND031,
+    ASCEND035,
+    ASCEND310,
+    ASCEND610,
+    ASCEND610Lite,
+    ASCEND910_93,
+    BS9SX1A,
+    BS9SX2A,
+    HI3796CV300CS,
+    HI3796CV300ES,
+    MC61AM21A,
+    MC62,
+    MC62CM12A,
+    SD3403,
+    KIRINX90,
+    KIRIN9030,
+    ASCEND350,
+    RESERVED_VERSION,
     ASCEND910_95 = ASCEND950,
 };
 
@@ -63,12 +93,14 @@ public:
 
     // The cube unit is not modelled. Its buffers have A2's sizes, for code that asks in passing.
     void GetLocalMemSize(LocalMemType type, uint64_t& size) const {
-        const int64_t sizes[] = {64 << 10, 64 << 10, 128 << 10, 512 << 10, chip.l2_bytes, chip.ub_bytes,
-                                 int64_t{64} << 30, 2 << 10, 1 << 10, 0};
+        const int64_t sizes[] = {
+            64 << 10,      64 << 10,          128 << 10, 512 << 10, chip.l2_bytes,
+            chip.ub_bytes, int64_t{64} << 30, 2 << 10,   1 << 10,   0};
         size = sizes[static_cast<int>(type)];
     }
 
-    bool GetPlatformRes(const std::string& label, const std::string& key, std::string& value) const {
+    bool GetPlatformRes(const std::string& label, const std::string& key,
+                        std::string& value) const {
         const std::map<std::string, std::string> known = {
             {"version.SoC_version", chip.name},
             {"version.Short_SoC_version", chip.short_name},
@@ -86,7 +118,8 @@ public:
         return found != known.end();
     }
 
-    bool GetPlatformResWithLock(const std::string& label, const std::string& key, std::string& value) const {
+    bool GetPlatformResWithLock(const std::string& label, const std::string& key,
+                                std::string& value) const {
         return GetPlatformRes(label, key, value);
     }
 
@@ -115,7 +148,9 @@ public:
     uint32_t GetCoreNum() const { return info_->chip.cores; }
     uint32_t GetCoreNumAiv() const { return info_->chip.cores; }
     uint32_t GetCoreNumAic() const { return info_->chip.cube_cores; }
-    uint32_t GetCoreNumVector() const { return GetCurNpuArch() == NpuArch::DAV_2002 ? info_->chip.cores - 1 : 0; }
+    uint32_t GetCoreNumVector() const {
+        return GetCurNpuArch() == NpuArch::DAV_2002 ? info_->chip.cores - 1 : 0;
+    }
     uint32_t GetLibApiWorkSpaceSize() const { return info_->chip.system_workspace_bytes; }
     uint32_t GetVecRegLen() const { return 256; }
     NpuArch GetCurNpuArch() const { return static_cast<NpuArch>(info_->chip.npu_arch); }
@@ -132,10 +167,13 @@ public:
                                               : 0;
     }
 
-    void ReserveLocalMemory(ReservedSize size) { reserved_bytes_ = 8192U << static_cast<int>(size); }
+    void ReserveLocalMemory(ReservedSize size) {
+        reserved_bytes_ = 8192U << static_cast<int>(size);
+    }
 
     uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const {
-        const uint32_t ratio = aicCoreNum == 0 || aicCoreNum > aivCoreNum ? 1 : aivCoreNum / aicCoreNum;
+        const uint32_t ratio =
+            aicCoreNum == 0 || aicCoreNum > aivCoreNum ? 1 : aivCoreNum / aicCoreNum;
         return (sliceNum + ratio - 1) / ratio;
     }
 

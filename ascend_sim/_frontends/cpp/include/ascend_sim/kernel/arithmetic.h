@@ -102,7 +102,8 @@ void SetVectorMask(int64_t len) {
 }
 
 template <typename T, typename U>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode, int64_t count) {
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode,
+          int64_t count) {
     isa::cast(dst, src, roundMode, count);
 }
 

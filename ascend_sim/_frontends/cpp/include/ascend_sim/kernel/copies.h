@@ -47,8 +47,8 @@ ASCEND_SIM_DATA_COPY(LocalTensor, LocalTensor)
 template <typename T>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                  const DataCopyExtParams& params, const DataCopyPadExtParams<PrimT<T>>& pad) {
-    isa::DataCopyPadExtParams padding{ascend_sim::dtype_of<T>, pad.isPad, pad.leftPadding,
-                                      pad.rightPadding, {}};
+    isa::DataCopyPadExtParams padding{
+        ascend_sim::dtype_of<T>, pad.isPad, pad.leftPadding, pad.rightPadding, {}};
     if constexpr (std::is_convertible_v<PrimT<T>, double>) {
         padding.paddingValue = pad.paddingValue;
     }

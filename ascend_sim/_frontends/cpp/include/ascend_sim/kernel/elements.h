@@ -1,8 +1,8 @@
 // Which of the engine's element types a C++ type is.
 #pragma once
 
-#include "ascend_sim/types.h"
 #include "ascend_sim/kernel/half.h"
+#include "ascend_sim/types.h"
 
 namespace AscendC {
 
@@ -40,7 +40,10 @@ template <typename T>
 struct Primitive<AscendC::TensorTrait<T>> : Identity<T> {};
 
 constexpr int64_t unsigned_tag(size_t size) {
-    return size == 1 ? tags::UINT8 : size == 2 ? tags::UINT16 : size == 4 ? tags::UINT32 : tags::UINT64;
+    return size == 1   ? tags::UINT8
+           : size == 2 ? tags::UINT16
+           : size == 4 ? tags::UINT32
+                       : tags::UINT64;
 }
 
 constexpr int64_t signed_tag(size_t size) {
@@ -49,19 +52,32 @@ constexpr int64_t signed_tag(size_t size) {
 
 template <typename T>
 inline constexpr int64_t special_tag = 0;
-template <> inline constexpr int64_t special_tag<bool> = tags::BOOL;
-template <> inline constexpr int64_t special_tag<half> = tags::FLOAT16;
-template <> inline constexpr int64_t special_tag<bfloat16_t> = tags::BFLOAT16;
-template <> inline constexpr int64_t special_tag<float> = tags::FLOAT32;
-template <> inline constexpr int64_t special_tag<double> = tags::FLOAT64;
-template <> inline constexpr int64_t special_tag<complex32> = tags::COMPLEX32;
-template <> inline constexpr int64_t special_tag<complex64> = tags::COMPLEX64;
-template <> inline constexpr int64_t special_tag<int4b_t> = tags::INT4;
-template <> inline constexpr int64_t special_tag<hifloat8_t> = tags::HIFLOAT8;
-template <> inline constexpr int64_t special_tag<fp8_e5m2_t> = tags::FLOAT8_E5M2;
-template <> inline constexpr int64_t special_tag<fp8_e4m3fn_t> = tags::FLOAT8_E4M3FN;
-template <> inline constexpr int64_t special_tag<fp4x2_e2m1_t> = tags::FLOAT4_E2M1;
-template <> inline constexpr int64_t special_tag<fp4x2_e1m2_t> = tags::FLOAT4_E1M2;
+template <>
+inline constexpr int64_t special_tag<bool> = tags::BOOL;
+template <>
+inline constexpr int64_t special_tag<half> = tags::FLOAT16;
+template <>
+inline constexpr int64_t special_tag<bfloat16_t> = tags::BFLOAT16;
+template <>
+inline constexpr int64_t special_tag<float> = tags::FLOAT32;
+template <>
+inline constexpr int64_t special_tag<double> = tags::FLOAT64;
+template <>
+inline constexpr int64_t special_tag<complex32> = tags::COMPLEX32;
+template <>
+inline constexpr int64_t special_tag<complex64> = tags::COMPLEX64;
+template <>
+inline constexpr int64_t special_tag<int4b_t> = tags::INT4;
+template <>
+inline constexpr int64_t special_tag<hifloat8_t> = tags::HIFLOAT8;
+template <>
+inline constexpr int64_t special_tag<fp8_e5m2_t> = tags::FLOAT8_E5M2;
+template <>
+inline constexpr int64_t special_tag<fp8_e4m3fn_t> = tags::FLOAT8_E4M3FN;
+template <>
+inline constexpr int64_t special_tag<fp4x2_e2m1_t> = tags::FLOAT4_E2M1;
+template <>
+inline constexpr int64_t special_tag<fp4x2_e1m2_t> = tags::FLOAT4_E1M2;
 
 // Returns 0 for a type that is no element type.
 template <typename T>

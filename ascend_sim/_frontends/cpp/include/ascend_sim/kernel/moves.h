@@ -7,12 +7,14 @@ namespace AscendC {
 
 struct CopyRepeatParams : isa::CopyRepeatParams {
     using isa::CopyRepeatParams::CopyRepeatParams;
-    CopyRepeatParams() : isa::CopyRepeatParams(0, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
+    CopyRepeatParams()
+        : isa::CopyRepeatParams(0, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
 };
 
 struct GatherMaskParams : isa::GatherMaskParams {
     using isa::GatherMaskParams::GatherMaskParams;
-    GatherMaskParams() : isa::GatherMaskParams(1, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
+    GatherMaskParams()
+        : isa::GatherMaskParams(1, 0, DEFAULT_REPEAT_STRIDE, DEFAULT_REPEAT_STRIDE) {}
 };
 
 template <typename T, bool isSetMask = true>

@@ -64,7 +64,8 @@ public:
 
     template <TPosition srcUserPos, TPosition dstUserPos, typename T>
     LocalTensor<T> DeQue() {
-        return LocalTensor<T>(handle().deque(ascend_sim::dtype_of<T>, srcUserPos, dstUserPos), POSITION);
+        return LocalTensor<T>(handle().deque(ascend_sim::dtype_of<T>, srcUserPos, dstUserPos),
+                              POSITION);
     }
 
     template <typename T>
@@ -105,7 +106,8 @@ public:
 
     template <typename T>
     LocalTensor<T> GetWithOffset(int64_t size, int64_t bufOffset) const {
-        return LocalTensor<T>(handle().get_with_offset(size, bufOffset, ascend_sim::dtype_of<T>), pos);
+        return LocalTensor<T>(handle().get_with_offset(size, bufOffset, ascend_sim::dtype_of<T>),
+                              pos);
     }
 
     // A TBuf has a queue's calls too. They give its one buffer, and order nothing.

@@ -23,8 +23,10 @@ void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascend_s
         isa::whole_reduce_sum(dst, src, mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride,
                               isSetMask);
     } else {
-        const auto& reduce = reduceType == ReduceType::MAX ? isa::whole_reduce_max : isa::whole_reduce_min;
-        reduce(dst, src, mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride, order, isSetMask);
+        const auto& reduce =
+            reduceType == ReduceType::MAX ? isa::whole_reduce_max : isa::whole_reduce_min;
+        reduce(dst, src, mask, repeatTime, dstRepStride, srcBlkStride, srcRepStride, order,
+               isSetMask);
     }
 }
 
@@ -33,7 +35,8 @@ void ReducePairElem(const LocalTensor<T>& dst, const LocalTensor<U>& src, ascend
                     int64_t repeatTime, int64_t dstRepStride, int64_t srcBlkStride,
                     int64_t srcRepStride) {
     static_assert(reduceType == ReduceType::SUM, "ReducePairElem takes only ReduceType::SUM");
-    isa::pair_reduce_sum(dst, src, repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride, isSetMask);
+    isa::pair_reduce_sum(dst, src, repeatTime, mask, dstRepStride, srcBlkStride, srcRepStride,
+                         isSetMask);
 }
 
 #define ASCEND_SIM_GROUP_REDUCTION(Name, Newer, type) \

@@ -43,7 +43,8 @@ ASCEND_SIM_COMPARE_SCALAR(Compares)
     template <typename T, typename U, bool isSetMask = true> \
     void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, \
                 const LocalTensor<T>& src0, const Source& src1, SELMODE selMode, \
-                ascend_sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& repeatParams) { \
+                ascend_sim::Mask mask, int64_t repeatTime, \
+                const BinaryRepeatParams& repeatParams) { \
         isa::select(dst, selMask, src0, src1, selMode, mask, repeatTime, repeatParams, isSetMask); \
     }
 

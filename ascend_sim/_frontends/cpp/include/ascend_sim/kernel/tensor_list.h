@@ -53,7 +53,8 @@ public:
         size_ = (first_address - 1) / entry_words_;
         const uint64_t needed = (first_address + size_) * sizeof(uint64_t);
         if (needed > length || (shapeSize != UINT32_MAX && shapeSize != size_)) {
-            ascend_sim::crash("this list has %u tensors in %lu bytes, unlike what is given", size_, needed);
+            ascend_sim::crash("this list has %u tensors in %lu bytes, unlike what is given", size_,
+                              needed);
         }
     }
 

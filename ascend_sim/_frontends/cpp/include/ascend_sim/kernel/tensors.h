@@ -115,7 +115,8 @@ public:
 
     template <typename U>
     void SetValue(int64_t index, const U value) const {
-        ascend_sim::set_element<PrimType, isa::LocalTensor>(*this, index, static_cast<PrimType>(value));
+        ascend_sim::set_element<PrimType, isa::LocalTensor>(*this, index,
+                                                            static_cast<PrimType>(value));
     }
 
     template <typename U>

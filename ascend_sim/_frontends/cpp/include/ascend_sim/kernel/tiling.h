@@ -7,14 +7,16 @@ namespace ascend_sim {
 
 template <typename T>
 void fetch(T& target, const volatile void* source) {
-    isa::fetch_struct(reinterpret_cast<int64_t>(&target), address_of(source, {tags::UINT8}), sizeof(T));
+    isa::fetch_struct(reinterpret_cast<int64_t>(&target), address_of(source, {tags::UINT8}),
+                      sizeof(T));
 }
 
 }  // namespace ascend_sim
 
-// A whole program sets the key as it runs. Otherwise each key is a build of its own.
+// A whole program sets the key as it runs. Otherwise the key is a constant. The mark is 0 to the
+// preprocessor, and lets the loader list the keys and share one build among them.
 #ifdef TILING_KEY_VAR
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
+#define TILING_KEY_IS(key) ((TILING_KEY_VAR + __ascend_sim_key__) == (key))
 #else
 #define TILING_KEY_IS(key) (ascend_sim::registers().tiling_key == (key))
 #endif
@@ -22,9 +24,11 @@ void fetch(T& target, const volatile void* source) {
 
 // The loader reads these marks, and puts the registered struct in place of the placeholder.
 #define REGISTER_TILING_DEFAULT(...) __ascend_sim_registered__("true", __VA_ARGS__)
-#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) __ascend_sim_registered__(condition, __VA_ARGS__)
+#define REGISTER_TILING_FOR_TILINGKEY(condition, ...) \
+    __ascend_sim_registered__(condition, __VA_ARGS__)
 #define REGISTER_NONE_TILING static_assert(true)
-#define GET_TILING_DATA(name, source) GET_TILING_DATA_WITH_STRUCT(__ascend_sim_tiling__, name, source)
+#define GET_TILING_DATA(name, source) \
+    GET_TILING_DATA_WITH_STRUCT(__ascend_sim_tiling__, name, source)
 
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, source) \
     Struct name{}; \

@@ -1,0 +1,173 @@
+"""Compiles an operator's host code into a program that answers requests."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ascend_sim._base.errors import CompileError, UsageError
+from ascend_sim._folders.folder import Folder, opbase_among, sources_under, text_of
+from ascend_sim._frontends.cpp.builds import Options
+from ascend_sim._frontends.cpp.chips import Family
+from ascend_sim._frontends.cpp.compiler import compiler
+from ascend_sim._frontends.cpp.diagnostics import UndefinedSymbols, is_users
+from ascend_sim._frontends.cpp.headers import INCLUDE, include_flags, with_aliases
+from ascend_sim._frontends.cpp.store import product
+from ascend_sim._frontends.cpp.structs import PROBE, probed_layout
+from ascend_sim._runtime.device import usable_cpus
+
+_SERVER = Path(__file__).with_name("native")
+_PRELUDE = INCLUDE / "ascend_sim" / "host.h"
+_CODE_FLAGS = ("-O0", "-g1", "-gdwarf-4", "-ffunction-sections", "-fdata-sections")
+_DEPENDENCY = re.compile(r"(?:\\.|[^\s\\])+")
+
+
+@dataclass(frozen=True)
+class HostProgram:
+    path: Path
+    flags: Sequence[str]
+    files: Sequence[str]
+    """The user's files that it is made of."""
+
+    def struct_layout(self, name: str) -> np.dtype[np.void] | None:
+        """Return the layout of one of its plain structs, or None if no file gives that alone."""
+        leaf = name.partition("<")[0].rpartition(":")[2]
+        definition = re.compile(
+            rf"\b(?:struct|class)\s+(?:\w+\(.*?\)\s*)?{leaf}\b[^;]*\{{|\}}\s*{leaf}\s*;"
+        )
+        name = re.sub(r"(?:\(anonymous namespace\)|\{anonymous\})::", "", name)
+        for file in self.files:
+            if definition.search(text_of(Path(file))):
+                try:
+                    probe = f"{name}* {PROBE};".encode()
+                    return probed_layout(probe, ".cpp", [*self.flags, "-include", file], self.files)
+                except CompileError:
+                    continue
+        return None
+
+
+def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
+    sources = folder.host_sources(family)
+    if not sources:
+        raise UsageError(f"{folder.path / 'op_host'} has no C++ sources")
+    shared = folder.shared_folders(options.include_dirs)
+    common = Options(include_dirs=(*options.include_dirs, *shared), defines=options.defines).flags
+    own = [
+        folder.path / "op_host",
+        folder.path / "op_host" / folder.chip_folder(family),
+        folder.path / "op_kernel",
+    ]
+    own += [dependency / "op_host" for dependency in folder.dependencies]
+    flags = [*(f"-I{path}" for path in own), *common]
+    spares = [file for file in folder.spare_sources() if file not in sources]
+    if opbase := opbase_among(options.include_dirs):
+        spares += sources_under(opbase / "src" / "op_common")
+
+    def compiled(source: Path) -> Path:
+        # Code from outside the folder is compiled once for all the operators that share it.
+        return _object(source, flags if source.is_relative_to(folder.path) else common)
+
+    def build(result: Path) -> Iterable[str]:
+        chosen, objects = sources, _server_objects()
+        while True:
+            with ThreadPoolExecutor(usable_cpus()) as threads:
+                objects += threads.map(compiled, chosen)
+            try:
+                compiler().link_program(result / "host", [each / "code.o" for each in objects])
+                break
+            except UndefinedSymbols as error:
+                chosen = _definers(error.symbols, spares)
+                if not chosen:
+                    raise
+                spares[:] = [file for file in spares if file not in chosen]
+        files = sorted({file for each in objects for file in _dependencies(each)})
+        (result / "files").write_bytes(
+            b"\0".join(os.fsencode(file) for file in files if is_users(file))
+        )
+        return (*files, __file__, *_prelude_files())
+
+    result = product(("host", compiler(), sources, flags), build)
+    files = list(map(os.fsdecode, (result / "files").read_bytes().split(b"\0")))
+    return HostProgram(result / "host", [*include_flags(), *_prelude_flags(), *flags], files)
+
+
+def _definers(symbols: Sequence[str], files: Sequence[Path]) -> list[Path]:
+    """Return, for each missing function or variable, the first file that seems to define it."""
+    texts = {file: re.sub(r"//.*|/\*(?s:.*?)\*/", "", text_of(file)) for file in files}
+    chosen = []
+    for symbol in symbols:
+        path = (
+            re.sub(r"\[abi:\w+\]|<[^()]*>|^vtable for ", "", symbol.partition("(")[0])
+            .split()[-1]
+            .split("::")
+        )
+        name = re.escape(path[-1])
+        function = (
+            rf"[\w>*&:]\s*\b{name}\s*(?:<[^;()]*>)?\([^;{{}}]*\)[^;{{}}()]*(?::[^;{{}}]*)?\{{"
+        )
+        definition = re.compile(rf"{function}|\b{name}::\w+\(|(?m:^template .*\b{name}\b)")
+        found = [
+            file for file, text in texts.items() if path[-1] in text and definition.search(text)
+        ]
+        # A file that names more of the symbol's scopes is the likelier one.
+        chosen += sorted(found, key=lambda file: -sum(scope in texts[file] for scope in path))[:1]
+    return list(dict.fromkeys(chosen))
+
+
+def _object(source: Path, flags: Sequence[str]) -> Path:
+    tool = compiler()
+    all_flags = [*tool.language_flags, *_CODE_FLAGS, *include_flags(), *_prelude_flags(), *flags]
+
+    def build(result: Path) -> Iterable[str]:
+        outputs = ["-MMD", "-MF", f"{result}/reads", "-MT", "code", "-o", f"{result}/code.o"]
+        with_aliases(lambda: tool.run(*all_flags, "-c", "-x", "c++", source, *outputs))
+        return (*_dependencies(result), *_prelude_files())
+
+    return product(("object", tool, all_flags, source), build)
+
+
+def _dependencies(result: Path) -> list[str]:
+    rule = os.fsdecode((result / "reads").read_bytes()).partition(":")[2].replace("\\\n", " ")
+    files = (
+        re.sub(r"\\([ #\\])", r"\1", word).replace("$$", "$") for word in _DEPENDENCY.findall(rule)
+    )
+    return [os.path.normpath(file) for file in files]
+
+
+def _server_objects() -> list[Path]:
+    return [_object(source, ()) for source in sorted(_SERVER.glob("*.cpp"))]
+
+
+def _prelude_files() -> list[str]:
+    return [
+        str(file)
+        for file in INCLUDE.rglob("*.h")
+        if "kernel" not in file.parts[len(INCLUDE.parts) :]
+    ]
+
+
+def _prelude_flags() -> list[str]:
+    """Return the flags that include our host headers, precompiled where the compiler can."""
+    tool = compiler()
+    if tool.is_zig:
+        return ["-include", str(_PRELUDE)]
+    flags = [*tool.language_flags, *_CODE_FLAGS, *include_flags()]
+    if tool.is_clang:
+        # The store compares contents, so a header's new time stamp must not matter.
+        flags += ["-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+
+    def build(result: Path) -> Iterable[str]:
+        (result / "host.h").write_text('#include "ascend_sim/host.h"\n')
+        tool.run(*flags, "-x", "c++-header", _PRELUDE, "-o", result / "host.h.gch")
+        return _prelude_files()
+
+    result = product(("prelude", tool, flags), build)
+    return (
+        ["-include-pch", str(result / "host.h.gch")]
+        if tool.is_clang
+        else ["-include", str(result / "host.h")]
+    )
