@@ -14,6 +14,7 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python .ci/lint_cpp.py
 
 bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m pytest bench $(ARGS)
