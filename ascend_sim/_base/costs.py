@@ -59,3 +59,10 @@ A950_COSTS = replace(
     line_bytes=128,
     vector_fixed_cycles=14.0,
 )
+
+MEASURED_TIMES_US = {
+    "Ascend910B1": (47.78, 6909.6),
+    "Ascend910B4": (0.66, 21.48),
+    "Ascend950PR_9589": (172.996, 884.06),
+}
+"""The shortest and the longest measured time of the vector kernels in bench/timing/ladders.csv."""

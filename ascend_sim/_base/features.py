@@ -42,6 +42,16 @@ class Feature(IntEnum):
     """The largest or smallest of no float16 values is a finite number."""
     SEQUENTIAL_SUM = auto()
     """The count form of ReduceSum adds its repeats' sums one after another."""
+    COUNTER_MODE = auto()
+    COUNTS_THROUGH_MASK = auto()
+    """A call in the count form puts its count in the mask register, and resets that afterwards."""
+    COARSE_RECIPROCALS = auto()
+    """Reciprocal and Rsqrt give an estimate of 8 bits."""
+    LONG_SHIFTS = auto()
+    """A shift may be longer than its element is wide."""
+    ROUNDING_SHIFT = auto()
+    HALFWORD_LOGIC = auto()
+    """The count forms of And and Or take 32-bit tensors, and count their 16-bit halves."""
 
 
 _ARCHITECTURES = {
@@ -71,6 +81,12 @@ _ARCHITECTURES = {
     Feature.SKIPS_EMPTY_BLOCKS: "A2",
     Feature.FINITE_FLOAT16_IDENTITY: "310B",
     Feature.SEQUENTIAL_SUM: "A2",
+    Feature.COUNTER_MODE: "950 A2 310B 310P",
+    Feature.COUNTS_THROUGH_MASK: "A2 310P 910",
+    Feature.COARSE_RECIPROCALS: "A2 310B 310P 910",
+    Feature.LONG_SHIFTS: "950",
+    Feature.ROUNDING_SHIFT: "A2",
+    Feature.HALFWORD_LOGIC: "A2",
 }
 _NAMES = tuple(feature.name.lower() for feature in Feature)
 

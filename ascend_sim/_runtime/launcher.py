@@ -160,8 +160,8 @@ def _run(
                 traffic_of(memory, outcome),
                 Recording(events, results["events"], STRETCHES, invocation.sources.site),
                 is_warm=device.l2 == "warm",
-                # No measurement of a barrier is published.
-                is_extrapolated=is_extrapolated or outcome.barriers > 0,
+                is_extrapolated=is_extrapolated,
+                has_spare_buffers=any(buffer.copies > 1 for buffer in record.ub),
             )
 
 

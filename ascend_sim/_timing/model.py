@@ -7,32 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ascend_sim._base.costs import MEASURED_TIMES_US
 from ascend_sim._base.soc import Soc
+from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tensors import Array
+from ascend_sim._timing.advice import Circumstances, advise
 from ascend_sim._timing.memory import TensorTraffic, demand_of
 from ascend_sim._timing.trace import Recording, Trace
 
 PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
 
-_VALIDATED_SOCS = ("Ascend910B1", "Ascend910B2", "Ascend910B4", "Ascend950PR_9589")
 _BISECTIONS = 28
 _SATURATED = 0.8
-_BALANCED = 0.8
-_OVERLAPPED = 0.7
-
-_COPY_ADVICE = "set the pace: make each copy larger and its rows aligned, or use more cores."
-_ADVICE = {
-    "launch": "Launching costs more than the work: use fewer blocks, or fuse kernels.",
-    "hbm": "HBM is saturated, so only less traffic helps: fuse kernels, or bypass L2 for data "
-    "that is read once.",
-    "l2": "L2 is saturated, so only less traffic helps: keep data in the UB between steps.",
-    "scalar": "The scalar unit sets the pace: replace element accesses by vector calls, or use "
-    "larger tiles.",
-    "vector": "The vector unit sets the pace: make fewer passes, and offset sources by 256 bytes "
-    "to clear the banks.",
-    "mte2": f"Loads {_COPY_ADVICE}",
-    "mte3": f"Stores {_COPY_ADVICE}",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +41,9 @@ class Timing:
     """No tiling of this traffic and this vector work on this chip can be faster."""
     cores: int
     is_validated: bool
-    """Whether the model was compared with measurements of this SoC and this kind of kernel."""
+    """Whether the model was compared with measurements of this SoC, of kernels made of these
+    instructions, and of both shorter and longer launches."""
+    circumstances: Circumstances = field(default=Circumstances(), repr=False)
     shares: Array = field(repr=False, compare=False)
     """For each block: where in the largest tensor it starts and ends, and the bytes it moves."""
     trace: Trace = field(repr=False, compare=False)
@@ -86,20 +74,7 @@ class Timing:
 
     @property
     def advice(self) -> str:
-        bottleneck = self.bottleneck
-        if bottleneck in self.pipe_us:
-            if self.load_balance < _BALANCED:
-                return (
-                    f"The chip's cores are {self.load_balance:.0%} occupied ({len(self.core_us)} "
-                    f"of {self.cores} in use): split the work into more, equal parts."
-                )
-            share = self.pipe_us[bottleneck] * len(self.core_us) / sum(self.core_us)
-            if share < _OVERLAPPED:
-                return (
-                    f"The busiest pipe works only {share:.0%} of the time, so the pipes wait for "
-                    "each other: use double buffering."
-                )
-        return _ADVICE[bottleneck]
+        return advise(self)
 
     def __str__(self) -> str:
         pipes = ", ".join(f"{name} {time:.2f}" for name, time in self.pipe_us.items())
@@ -174,6 +149,13 @@ def _in_step_us(blocks: Array, soc: Soc) -> Array:
     return delays
 
 
+def _is_like_a_measurement(soc: Soc, blocks: Array, time_us: float) -> bool:
+    shortest, longest = MEASURED_TIMES_US.get(soc.name, (math.inf, 0.0))
+    if not shortest <= time_us <= longest or soc != look_up_soc(soc.name):
+        return False
+    return len(blocks) <= soc.cores and not blocks["is_unmeasured"].any()
+
+
 def estimate(
     soc: Soc,
     blocks: Array,
@@ -182,6 +164,7 @@ def estimate(
     *,
     is_warm: bool,
     is_extrapolated: bool,
+    has_spare_buffers: bool,
 ) -> Timing:
     """Time a launch from each block's totals, which hold a value for each of the stretches."""
     demand = demand_of(soc, tensors, is_warm=is_warm)
@@ -197,8 +180,9 @@ def estimate(
     pipes[PIPE_NAMES.index("mte2")] += in_step.sum() / cores
     roofline = max(demand.time_us, busy[PIPE_NAMES.index("vector"), 0] / soc.cores)
     core_us = np.bincount(np.arange(len(blocks)) % cores, durations @ weights)
+    time_us = soc.costs.launch_us + max(float(spans @ weights), roofline)
     return Timing(
-        time_us=soc.costs.launch_us + max(float(spans @ weights), roofline),
+        time_us=time_us,
         launch_us=soc.costs.launch_us + soc.costs.block_us * cores,
         pipe_us=dict(zip(PIPE_NAMES, pipes.tolist(), strict=True)),
         core_us=tuple(core_us.tolist()),
@@ -209,7 +193,12 @@ def estimate(
         l2_us=demand.l2_us,
         roofline_us=float(roofline),
         cores=soc.cores,
-        is_validated=soc.name in _VALIDATED_SOCS and not is_extrapolated,
+        is_validated=not is_extrapolated and _is_like_a_measurement(soc, blocks, time_us),
+        circumstances=Circumstances(
+            has_spare_buffers=has_spare_buffers,
+            has_bank_conflicts="register_vector_unit" not in soc.features,
+            bypasses_l2=any(tensor.bypassed for tensor in tensors),
+        ),
         shares=blocks[["share_start", "share_end", "share_bytes"]],
         trace=Trace(recording, weights, soc.costs.launch_us + starts @ weights, soc.cores),
     )

@@ -13,6 +13,7 @@ from support import A2, A950
 
 import ascend_sim as sim
 from ascend_sim import asc
+from ascend_sim._base.costs import MEASURED_TIMES_US
 
 
 def timed(total, blocks, tile, buffers=2, *, soc=A2, tensor=None, **options):
@@ -102,9 +103,53 @@ def test_the_effects_that_measurements_show():
     assert time(1 << 26, 48, 8192, soc=sim.soc(hbm_gbps=745)) > 1.9 * time(1 << 26, 48, 8192)
 
 
-def test_only_measured_chips_count_as_validated():
-    assert timed(4096, 1, 256).launches[0].timing.is_validated
-    assert "extrapolated" in str(timed(4096, 1, 256, soc="310B").launches[0])
+def test_only_what_is_like_a_measurement_counts_as_validated():
+    assert timed(1 << 24, 48, 8192).launches[0].timing.is_validated
+    for device in (
+        timed(4096, 1, 256),
+        timed(1 << 32, 48, 8192),
+        timed(1 << 24, 96, 8192),
+        timed(1 << 24, 8, 8192, soc="310B"),
+        timed(1 << 24, 48, 8192, soc=sim.soc(hbm_gbps=745)),
+    ):
+        assert "extrapolated" in str(device.launches[0])
+    with sim.Device(timing=True) as device:
+        combine[48](*[sim.Spec(1 << 24, "float32")] * 3, 1 << 24, 8192, 2, asc.add_relu)
+    assert not device.launches[0].timing.is_validated
+
+
+def test_the_measured_range_is_that_of_the_published_ladders():
+    with (Path(__file__).parents[2] / "bench/timing/ladders.csv").open() as file:
+        rows = list(csv.DictReader(line for line in file if not line.startswith("#")))
+    for soc, limits in MEASURED_TIMES_US.items():
+        times = {float(row["time_us"]) for row in rows if row["soc"] in soc}
+        assert set(limits) <= times
+
+
+@pytest.mark.parametrize("buffers", [1, 2])
+def test_double_buffering_is_advised_only_to_a_kernel_without_it(buffers):
+    @asc.jit
+    def serial(x, buffers: int):
+        data = asc.GlobalTensor()
+        data.set_global_buffer(x + (asc.get_block_idx() << 16))
+        que = asc.TQue(asc.TPosition.VECIN, 1)
+        asc.TPipe().init_buffer(que, buffers, 4096)
+        for start in range(0, 1 << 16, 1024):
+            tile = que.alloc_tensor(asc.float32)
+            asc.data_copy(tile, data[start:], 1024)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            for _ in range(4):
+                asc.exp(tile, tile, 1024)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.data_copy(data[start:], tile, 1024)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            que.free_tensor(tile)
+
+    with sim.Device(timing=True) as device:
+        serial[48](sim.Spec(48 << 16, "float32"), buffers)
+    advice = device.launches[0].timing.advice
+    assert "wait for each other" in advice
+    assert ("double buffering" in advice) == (buffers == 1)
 
 
 def test_the_trace_has_msprofs_lanes_arrows_and_source_lines(tmp_path):

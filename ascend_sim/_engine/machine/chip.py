@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.features import Feature
-from ascend_sim._base.operations import TRAITS, Op, cast_modes
+from ascend_sim._base.operations import MEASURED_OPS, TRAITS, Op, cast_modes
 from ascend_sim._base.soc import Arch, Soc
 from ascend_sim._compile.routines import inline
 from ascend_sim._engine.machine.state import DTYPE_COUNT, EVENT_IDS, Capability, Chip, Core
@@ -13,6 +13,7 @@ from ascend_sim._engine.timing.timeline import STRETCHES
 # Quirks of a chip's arithmetic. They share a word with an instruction's mode, which has 3 bits.
 FLUSHES_SUBNORMALS = 8
 SATURATES_FLOAT16 = 16
+ESTIMATES = 32
 
 _FLUSHING_OPS = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
 
@@ -26,7 +27,8 @@ def _quirks(features: frozenset[Feature], op: Op) -> int:
     flushes = Feature.FLUSHES_SUBNORMALS in features and op in _FLUSHING_OPS
     keeps_infinities = op in (Op.DUPLICATE, Op.SELECT, Op.CONVERT)
     saturates = Feature.SATURATES_FLOAT16 in features and not keeps_infinities
-    return FLUSHES_SUBNORMALS * flushes | SATURATES_FLOAT16 * saturates
+    estimates = Feature.COARSE_RECIPROCALS in features and op in (Op.RSQRT, Op.RECIPROCAL)
+    return FLUSHES_SUBNORMALS * flushes | SATURATES_FLOAT16 * saturates | ESTIMATES * estimates
 
 
 @lru_cache(maxsize=2 * len(Arch))
@@ -39,7 +41,9 @@ def _instruction_set(arch: Arch, features: frozenset[Feature]) -> Chip:
     for op, traits in TRAITS.items():
         dtypes = sum(1 << index_of[dtype.name] for dtype in traits.dtypes[arch])
         cycles = traits.cycles_950 if Feature.REGISTER_VECTOR_UNIT in features else traits.cycles
-        chip.capabilities[op] = Capability(dtypes, _quirks(features, op), *cycles)
+        chip.capabilities[op] = Capability(
+            dtypes, _quirks(features, op), op in MEASURED_OPS, *cycles
+        )
     for (source, target), modes in cast_modes(arch).items():
         pair = index_of[source.name] * DTYPE_COUNT + index_of[target.name]
         chip.cast_modes[pair] = sum(1 << mode for mode in modes)

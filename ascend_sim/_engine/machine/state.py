@@ -58,11 +58,13 @@ class AccessKind(IntEnum):
     READ = 0
     WRITE = 1
     ATOMIC = 2
-    DIRTY_LINE = 3
+    CLEAR = 3
+    """Zeros over the whole workspace of a software barrier, which every core may write."""
+    DIRTY_LINE = 4
     """A cache line that a scalar store changed, and that will be written back whole."""
-    UNFLUSHED_LINE = 4
+    UNFLUSHED_LINE = 5
     """A dirty line that was still in the cache at a barrier."""
-    STALE_READ = 5
+    STALE_READ = 6
     """A scalar read from a line that was cached before a barrier."""
 
 
@@ -134,6 +136,8 @@ class Buffer(Layout):
     was_read_back: bool
     """Whether the kernel has loaded what it had stored, as it would from a workspace."""
     origin: Origin
+    stale: Origin
+    """Its `spread` range holds what a queue's buffer held before it was handed out again."""
     traffic: Traffic
     written_at: Time
     touched_at: Time
@@ -227,6 +231,8 @@ class Job(Layout):
     rows: int
     whole: int
     real: float
+    counter: int
+    """The count that the mask register gives the job in counter mode, or else 0."""
     skew: int
     """The bit of a select mask's first byte at which the lanes start."""
     operands: Annotated[Pointer[Operand], 4]
@@ -272,6 +278,12 @@ class TraceEvent(Layout):
 class BlockResult(Layout):
     progress: int
     """The number of barriers that the block has reached, or `FINISHED`."""
+    turn: int
+    """The last epoch, counted from 1, in which the block waited for all earlier ones."""
+    stuck_site: int
+    """The line of a wait that could never end."""
+    is_unmeasured: bool
+    """Whether the block did anything of which no time was ever measured."""
     instructions: int
     events: int
     bursts: int
@@ -288,6 +300,7 @@ class BlockResult(Layout):
 class Capability(Layout):
     dtypes: int
     quirks: int
+    is_measured: bool
     cycles: float
     cycles_16bit: float
 
@@ -348,7 +361,15 @@ class Shared(Layout):
     next_block: int
     last_block: int
     """Lowered to stop the blocks after it."""
-    barrier_time: Time
+    mutex: int
+    """Guards the fields from here to `barrier_times`."""
+    threads: int
+    running: int
+    sleepers: int
+    """The address of the first core that waits, in the order of their blocks."""
+    arrivals: int
+    barrier_times: Annotated[Pointer[Time], 2]
+    """When the last block came to the latest barrier of each parity."""
     tensors: Pointer[Buffer]
     results: Pointer[BlockResult]
     trace: Pointer[TraceEvent]
@@ -380,7 +401,7 @@ class Block(Layout):
 
     index: int
     epoch: int
-    ordered_epoch: int
+    waits: int
     spent: int
     first_report: int
     buffer_count: int
@@ -406,6 +427,20 @@ class Block(Layout):
 
 
 @layout
+class Sleep(Layout):
+    """What a core's thread waits for: a word that other blocks raise to a target."""
+
+    gate: int
+    """A host lock that is held, except to wake the thread."""
+    address: int
+    target: int
+    is_courtesy: bool
+    """Whether the wait only makes a result repeatable, so that it may be cut short."""
+    is_abandoned: bool
+    next: int
+
+
+@layout
 class Core(Layout):
     """One simulated core, which a host thread uses for one block after another."""
 
@@ -421,6 +456,7 @@ class Core(Layout):
     settings: Settings
     job: Job
     block: Block
+    sleep: Sleep
     probe: Pointer[Access]
     """The access that is being checked, in the place that its log has ready for it."""
     moment: Time
@@ -457,29 +493,29 @@ def append(vector: Vector, item_bytes: int) -> int:
 
 
 # CPython's thread-specific storage works without the GIL, on every platform.
-_python = ctypes.PyDLL(None, handle=ctypes.pythonapi._handle)
-_python.PyThread_tss_alloc.restype = ctypes.c_void_p
-_python.PyThread_tss_get.restype = ctypes.c_void_p
-_KEY = ctypes.c_void_p(_python.PyThread_tss_alloc())
-_python.PyThread_tss_create(_KEY)
-export("realloc", ctypes.cast(_python.PyMem_RawRealloc, ctypes.c_void_p).value or 0)
+python_api = ctypes.PyDLL(None, handle=ctypes.pythonapi._handle)
+python_api.PyThread_tss_alloc.restype = ctypes.c_void_p
+python_api.PyThread_tss_get.restype = ctypes.c_void_p
+_KEY = ctypes.c_void_p(python_api.PyThread_tss_alloc())
+python_api.PyThread_tss_create(_KEY)
+export("realloc", ctypes.cast(python_api.PyMem_RawRealloc, ctypes.c_void_p).value or 0)
 export("core_key", _KEY.value or 0)
-export("get_core", ctypes.cast(_python.PyThread_tss_get, ctypes.c_void_p).value or 0)
+export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).value or 0)
 
 
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
     for vector in (core.reports, core.declarations, core.published, *logs):
-        _python.PyMem_RawFree(ctypes.c_void_p(vector.data))
+        python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 
 def attach(core: Core | None) -> None:
     """Make `core` the one that this thread's instructions run on."""
-    _python.PyThread_tss_set(_KEY, None if core is None else ctypes.byref(core))
+    python_api.PyThread_tss_set(_KEY, None if core is None else ctypes.byref(core))
 
 
 def attached() -> Core | None:
-    address = _python.PyThread_tss_get(_KEY)
+    address = python_api.PyThread_tss_get(_KEY)
     return Core.from_address(address) if address else None
 
 

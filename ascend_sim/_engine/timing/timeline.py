@@ -45,6 +45,7 @@ def occupy(core: Core, nanoseconds: float, latency: float, moved_bytes: int) -> 
     job = core.job
     pipe = core.block.pipes[job.pipe]
     scales = chip.stretches if moved_bytes else chip.ones
+    core.block.result.is_unmeasured |= not chip.capabilities[job.op].is_measured
     spend_scalar(core, chip.issue_ns)
     raise_to(pipe.free, core.block.pipes[PipeIndex.S].free)
     # The pipe is busy from issue to completion, but time that two jobs share counts once.
@@ -65,6 +66,7 @@ def occupy(core: Core, nanoseconds: float, latency: float, moved_bytes: int) -> 
 def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
     buffer = core.buffers[operand.owner]
     scalar = core.block.pipes[PipeIndex.S]
+    core.block.result.is_unmeasured = True
     if core.settings.auto_sync:
         raise_to(scalar.free, buffer.touched_at if is_write else buffer.written_at)
     core.moment = scalar.free
