@@ -50,6 +50,33 @@ def findings_of(kernel, *args, blocks=1, soc="Ascend910B1", **options):
     return device.launches[-1].findings
 
 
+def gm(address):
+    return asc.GlobalTensor().set_global_buffer(address)
+
+
+def ub(slot, count=256, dtype=asc.float32, fill=True):
+    tensor = asc.LocalTensor(dtype, asc.TPosition.VECCALC, 4096 * slot, count)
+    if fill:
+        asc.duplicate(tensor.reinterpret_cast(asc.int16), 0, tensor.get_length() // 2)
+        drain()
+    return tensor
+
+
+def drain():
+    asc.pipe_barrier(PipeID.PIPE_ALL)
+
+
+def queue(position=asc.TPosition.VECIN, depth=1, buffers=2, pipe=None):
+    que = asc.TQue(position, depth)
+    (pipe or asc.TPipe()).init_buffer(que, buffers, 256)
+    return que
+
+
+def check(body, *args, auto_sync=True, **options):
+    kernel = asc.jit(auto_sync=auto_sync)(lambda x=None, y=None: body(*(x, y)[: len(args)]))
+    return findings_of(kernel, *args, debug=True, **options)
+
+
 def kinds(findings):
     return sorted(finding.kind for finding in findings)
 

@@ -12,6 +12,7 @@ KINDS = {
     "out-of-bounds": "an access past a tensor, a buffer, a view or the workspace",
     "misaligned": "an address, or a copy length, off its required boundary",
     "uninitialized-read": "data that was never written affects a result",
+    "stale-data": "what a queue's buffer held before it was freed reaches an output",
     "unwritten-output": "part of an output that the kernel wrote to is left unwritten",
     "scratch-overlap": "a call needs the UB's reserved scratch, and buffers cover it",
     "pipe-hazard": "two accesses on one core with no order between them",
@@ -71,6 +72,11 @@ class Finding:
     """The line at fault. A hazard has two: the earlier access, then the later one."""
     hint: str = ""
     count: int = 1
+
+    @property
+    def is_advisory(self) -> bool:
+        """Whether a correct kernel may do this on purpose, so that it fails no test by default."""
+        return self.kind == "stale-data"
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]

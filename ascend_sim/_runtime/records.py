@@ -52,6 +52,11 @@ class Launch:
         return tuple(finding for finding in self.findings if finding.severity == "error")
 
     @property
+    def faults(self) -> tuple[Finding, ...]:
+        """The findings that fail a test: errors and warnings, but not the advisory ones."""
+        return tuple(finding for finding in self.findings if not finding.is_advisory)
+
+    @property
     def inputs(self) -> Mapping[str, Spec]:
         return {name: spec for name, spec in self.tensors.items() if name not in self.written}
 

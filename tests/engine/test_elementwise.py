@@ -12,8 +12,10 @@ from on_core import lane_indices, run
 from support import A950, assert_same_bits, numpy_dtype, random
 
 from ascend_sim import asc
+from ascend_sim._base.formats import decode
 from ascend_sim._base.operations import TRAITS, Op, cast_modes
 from ascend_sim._base.soc import Arch
+from ascend_sim._engine.values.conversions import TINY_FLOATS
 from ascend_sim.asc import CMPMODE, RoundMode, SelMode
 
 pytestmark = [pytest.mark.numeric, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
@@ -45,11 +47,6 @@ def smaller(a, b):
 
 def relu(a):
     return larger(a, np.zeros_like(a))
-
-
-def shift_left(a, distance):
-    sign = np.iinfo(a.dtype).min
-    return (a << distance) & np.iinfo(a.dtype).max | (a & sign)
 
 
 def divide(a, b):
@@ -85,15 +82,15 @@ WITH_SCALAR = {
     "mins": BINARY["min"],
     "axpy": BINARY["mul_add_dst"],
     "leaky_relu": lambda _, a, b: np.where(a < 0, a * b, a),
-    "shift_left": lambda _, a, b: shift_left(a, b),
+    "shift_left": lambda _, a, b: a << b,
     "shift_right": lambda _, a, b: a >> b,
 }
 UNARY = {
     "abs": lambda _, a, b: np.abs(a),
     "relu": lambda _, a, b: relu(a),
-    "bitwise_not": lambda _, a, b: ~a,
+    "bitwise_not": lambda _, a, b: (~a.view(f"u{a.itemsize}")).view(a.dtype),
     "sqrt": lambda _, a, b: np.sqrt(a),
-    "reciprocal": lambda _, a, b: 1 / a,
+    "reciprocal": lambda _, a, b: divide(np.ones_like(a), a),
     "rsqrt": lambda _, a, b: (1 / np.sqrt(a.astype("f4"))).astype(a.dtype),
 }
 FORMULAS = BINARY | WITH_SCALAR | UNARY
@@ -102,8 +99,9 @@ FORMULAS = BINARY | WITH_SCALAR | UNARY
 def supported(name):
     """Each type that has the instruction, on A2 where it can be and otherwise on 950."""
     by_arch = TRAITS[Op[name.upper()]].dtypes
+    is_exact_on_a2 = name not in ("rsqrt", "reciprocal")
     for dtype in sorted(by_arch[Arch.A2] | by_arch[Arch.A950], key=str):
-        yield name, dtype.name, "A2" if dtype in by_arch[Arch.A2] else "950"
+        yield name, dtype.name, "A2" if dtype in by_arch[Arch.A2] and is_exact_on_a2 else "950"
 
 
 @pytest.mark.parametrize(
@@ -113,6 +111,8 @@ def test_count_form(name, dtype, soc):
     dst, a, b = (values(dtype, seed) for seed in range(3))
     scalar = 3 if dst.dtype.kind in "iu" else -0.3
     other = np.full_like(a, scalar) if name in WITH_SCALAR else b
+    if name in ("rsqrt", "reciprocal") and a.dtype.kind == "f":
+        a[(np.abs(a) < 1e-4) & (a != 0) | (np.abs(a) > 1e4) & np.isfinite(a)] = 3  # 950 flushes.
 
     def body(dst, a, b):
         extra = [scalar] if name in WITH_SCALAR else [b] * (name in BINARY)
@@ -294,6 +294,7 @@ CASTS = [
     for soc, arch in (("A2", Arch.A2), ("950", Arch.A950))
     for (source, target), modes in cast_modes(arch).items()
     if modes and "int4" not in (source, target) and (source, target) != ("int32", "float16")
+    if source not in TINY_FLOATS and target not in TINY_FLOATS
     if soc == "A2" or not cast_modes(Arch.A2)[source, target]
 ]
 
@@ -316,6 +317,41 @@ def test_cast_in_every_rounding_mode(source, target, modes, soc):
         assert_same_bits(
             result, np.array(expected, None if target.is_integer else "f8").astype(target.numpy)
         )
+
+
+@pytest.mark.parametrize(
+    ("wide", "tiny", "mode"),
+    [
+        (source, target, mode)
+        for (source, target), modes in cast_modes(Arch.A950).items()
+        for mode in sorted(modes)
+        if target in TINY_FLOATS
+    ],
+    ids=str,
+)
+def test_950_casts_to_a_tiny_float_and_back(wide, tiny, mode):
+    levels = np.unique(decode(np.arange(1 << tiny.bits, dtype="u1"), tiny))
+    levels = levels[np.abs(levels) <= 256]
+    x = np.random.default_rng(0).uniform(-1, 1, 256) ** 3 * levels.max()
+    x = x.astype(wide.numpy)
+
+    def body(tensor, codes):
+        codes = codes.reinterpret_cast(asc.DataType(tiny))
+        asc.cast(codes, tensor, mode, 256)
+        asc.cast(tensor, codes, RoundMode.CAST_NONE, 256)
+
+    result, x = run(body, x, np.zeros(256, "u1"), soc="950")[0].astype("f8"), x.astype("f8")
+    below = levels[np.searchsorted(levels, x, "right") - 1]
+    above = levels[np.searchsorted(levels, x)]
+    directed = {
+        RoundMode.CAST_FLOOR: below,
+        RoundMode.CAST_CEIL: above,
+        RoundMode.CAST_TRUNC: np.where(x < 0, above, below),
+    }
+    if mode in directed:
+        assert result.tolist() == directed[mode].tolist()
+    else:
+        assert np.abs(result - x).tolist() == np.minimum(x - below, above - x).tolist()
 
 
 def test_casts_with_a_scale_packed_nibbles_and_half_width_strides():

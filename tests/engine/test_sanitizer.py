@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from on_core import findings_of, kinds
+from on_core import check, drain, findings_of, gm, kinds, queue, ub
 from support import A950
 
 import ascend_sim as sim
@@ -10,33 +10,6 @@ from ascend_sim import asc
 from ascend_sim.asc import CMPMODE, HardEvent, PipeID, RoundMode, SelMode, TPosition, float32
 
 SINGLE_LINE = asc.CacheLine.SINGLE_CACHE_LINE
-
-
-def gm(address):
-    return asc.GlobalTensor().set_global_buffer(address)
-
-
-def ub(slot, count=256, dtype=float32, fill=True):
-    tensor = asc.LocalTensor(dtype, TPosition.VECCALC, 4096 * slot, count)
-    if fill:
-        asc.duplicate(tensor.reinterpret_cast(asc.int16), 0, tensor.get_length() // 2)
-        drain()
-    return tensor
-
-
-def drain():
-    asc.pipe_barrier(PipeID.PIPE_ALL)
-
-
-def queue(position=TPosition.VECIN, depth=1, buffers=2, pipe=None):
-    que = asc.TQue(position, depth)
-    (pipe or asc.TPipe()).init_buffer(que, buffers, 256)
-    return que
-
-
-def check(body, *args, auto_sync=True, **options):
-    kernel = asc.jit(auto_sync=auto_sync)(lambda x=None, y=None: body(*(x, y)[: len(args)]))
-    return findings_of(kernel, *args, debug=True, **options)
 
 
 def binary(dst_block=1, dst_repeat=8, src0_repeat=8, src1_repeat=8):

@@ -1,7 +1,7 @@
 """Each pipe's record of what it has read and written, kept short without losing anything."""
 
 from ascend_sim._compile.layouts import Pointer
-from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros
+from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES, absorb, accesses
 from ascend_sim._engine.machine.state import (
@@ -12,6 +12,7 @@ from ascend_sim._engine.machine.state import (
     AccessKind,
     Core,
     Log,
+    PipeIndex,
     append,
     reserve,
 )
@@ -115,6 +116,27 @@ def publish(core: Core, access: Access, epoch: int) -> None:
     entry[0].epoch = epoch
     if access.kind == AccessKind.ATOMIC and core.settings.private_atomics:
         entry[0].kind = AccessKind.WRITE
+
+
+@routine
+def excuse_clearing(core: Core, start: int, end: int) -> None:
+    """Let other cores do likewise, if this one has copied zeros over all of a range."""
+    log = log_of(core, True, PipeIndex.MTE3, True)
+    for index in range(log.entries.count):
+        store = accesses(log.entries.data)[index]
+        covers = store.rows == 1 and store.start <= start and end <= store.start + store.length
+        if covers and store.kind == AccessKind.WRITE and _holds_zeros(core, store):
+            store.kind = AccessKind.CLEAR
+
+
+@inline
+def _holds_zeros(core: Core, store: Access) -> bool:
+    if core.settings.shape_only:
+        return True
+    bits = 0
+    for index in range(store.length):
+        bits |= uint8s(core.buffers[store.owner].host + store.start)[index]
+    return bits == 0
 
 
 @routine

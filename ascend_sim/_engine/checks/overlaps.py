@@ -7,6 +7,7 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.masks import end_of_lanes, next_run
+from ascend_sim._engine.machine.patterns import accesses, end_of, overlap, set_pattern
 from ascend_sim._engine.machine.state import REGISTERS, Core, Operand
 
 _STAMPS_OFFSET = 4096
@@ -141,4 +142,21 @@ def _replay(core: Core, index: int, repeats: int, low: int, high: int, end: int)
                 is_legal = source.address > dst.address or (growth < 0 and stamp % 8 <= slot)
             if not is_legal:
                 _report(core, _ILLEGAL, dst, address, address + BLOCK_BYTES)
+                return
+
+
+@routine
+def check_reduction(core: Core, repeats: int, low: int, high: int, size: int) -> None:
+    """Check that no repeat reads a result, of `size` bytes, that an earlier one wrote."""
+    dst, source = core.job.operands[0], core.job.operands[1]
+    results, block = accesses(core.scratch)[0], accesses(core.scratch)[1]
+    reach, read = _reach(source, end_of_lanes(low, high)), _blocks_in_use(source, low, high)
+    for repeat in range(1, repeats):
+        set_pattern(results, dst.address, size, repeat, dst.pitch)
+        base = source.address + repeat * source.pitch
+        for slot in range(8 if dst.address < base + reach and base < end_of(results) else 0):
+            set_pattern(block, base + slot * source.block_pitch, BLOCK_BYTES, 1, 0)
+            start, end = overlap(results, block)
+            if start < end and read >> slot & 1:
+                _report(core, _ILLEGAL, dst, start, end)
                 return

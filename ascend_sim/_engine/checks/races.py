@@ -37,7 +37,7 @@ def _fault_between(first: int, second: int) -> int:
     """Return what it means for accesses of these kinds to meet; 0 if it is harmless."""
     low, high = least(first, second), most(first, second)
     if high == AccessKind.STALE_READ:
-        return _STALE if AccessKind.WRITE <= low <= AccessKind.ATOMIC else 0
+        return _STALE if AccessKind.WRITE <= low <= AccessKind.CLEAR else 0
     if high == AccessKind.UNFLUSHED_LINE:
         return _UNFLUSHED if low < AccessKind.DIRTY_LINE else 0
     if high == AccessKind.DIRTY_LINE:

@@ -3,7 +3,7 @@
 Operand 0 is the destination and operand 1 the source.
 """
 
-from ascend_sim._compile.memory import least, most, move_bytes, uint32s
+from ascend_sim._compile.memory import fill_bytes, least, most, move_bytes, uint8s, uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.overlaps import require_disjoint
@@ -15,10 +15,17 @@ from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.machine.state import Core, Operand
 
 SKIP, PLAIN, WITH_STATE = range(3)
+_STAMPS_OFFSET = 4096
 
 _ODD_OFFSET = Fault("misaligned", "{op} has a byte offset that is not a multiple of {0}")
 _FAR_OFFSET = Fault(
     "bad-parameter", "{op} has the byte offset {0}; for {1:dtype}, {soc} needs them below {2}"
+)
+_SAME_OFFSET = Fault(
+    "operand-overlap",
+    "{op} sends two elements to the byte offset {0}, and either may end up there",
+    "give each element an offset of its own",
+    severity="warning",
 )
 
 
@@ -111,8 +118,21 @@ def move_indexed(core: Core, far_slot: int, base: int, count: int, size: int, li
     )
     how = open_move(core, 1, far_slot == 1)
     far.address = start
+    if how != SKIP and far_slot == 0 and core.settings.check:
+        _require_distinct(core, count, lowest, size)
     if how != SKIP:
         _move_all(core, far_slot, start + base, count, size, how == WITH_STATE)
+
+
+@routine
+def _require_distinct(core: Core, count: int, lowest: int, size: int) -> None:
+    offsets, stamps = uint32s(core.job.operands[2].host), core.scratch + _STAMPS_OFFSET
+    fill_bytes(stamps, 0, core.job.operands[0].length // size + 1)
+    for index in range(count):
+        place = (offsets[index] - lowest) // size
+        if uint8s(stamps)[place]:
+            report(core, _SAME_OFFSET, offsets[index])
+        uint8s(stamps)[place] = 1
 
 
 @routine

@@ -5,7 +5,9 @@ from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import REPEAT_BYTES
 from ascend_sim._compile.memory import move_bytes, number, parts, uint8s
 from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.overlaps import check_reduction
 from ascend_sim._engine.checks.shadow import mark
+from ascend_sim._engine.checks.stale import first_stale_run, pass_stale
 from ascend_sim._engine.checks.taint import mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.scalars import peek, poke, poke_bits
@@ -24,6 +26,7 @@ from ascend_sim._engine.datapath.trees import (
     read_lanes,
     reduce_repeats,
     staged,
+    sum_widened,
 )
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
@@ -78,10 +81,12 @@ def reduce_within_repeats(
     if junk == OUTSIDE:
         return
     groups = lanes_of(source.dtype) // group
-    size = tags.bytes_of(source.dtype, 1)
+    size = tags.bytes_of(dst.dtype, 1)
     values = core.scratch + PARTIALS_OFFSET
     known = _is_known(core, repeats)
-    if known:
+    if known and size != tags.bytes_of(source.dtype, 1):
+        sum_widened(core, low, high, repeats, values)
+    elif known:
         reduce_repeats(core, combine, low, high, repeats, group, values)
         _finish_empty_groups(core, combine, low, high, repeats, group)
     if order != ONLY_VALUE:
@@ -89,6 +94,8 @@ def reduce_within_repeats(
         values = _with_indices(core, low, high, repeats if known else 0, order, size)
     if junk != CLEAN:
         _note_junk(core, low, high, repeats, group)
+    if core.settings.check:
+        check_reduction(core, repeats, low, high, groups * size)
     start = dst.address
     written = _written_groups(core, low, high, group, groups)
     first, end = next_run(written, 0, 0)
@@ -182,6 +189,8 @@ def reduce_tensor(
         _reduce_all(core, low, high, repeats, tail, is_counted, result)
         if with_index:
             poke_bits(result + size, size, _index_of(core, low, high, repeats, tail, result))
+    is_dense = is_counted and low == -1 and source.pitch == REPEAT_BYTES and core.settings.check
+    _, first_stale, last_stale = first_stale_run(core, source, 1) if is_dense else (0, 0, 0)
     is_sequential = job.op == Op.REDUCE_SUM and is_counted and has(core, Feature.SEQUENTIAL_SUM)
     if not is_sequential and (
         job.op == Op.REDUCE_SUM or not has(core, Feature.REGISTER_VECTOR_UNIT)
@@ -191,6 +200,9 @@ def reduce_tensor(
     if _deliver(core, dst, 1, result, 0, known) and junk != CLEAN:
         spread(core, dst, 1, source, junk)
         mark_rows(core, dst, 1, False)
+    elif first_stale < last_stale:
+        first, last = source.address + first_stale, source.address + last_stale
+        pass_stale(core, source, first, last, dst.address, dst.address + dst.length)
     if core.settings.timing:
         job.arity = 2
         time_vector(core, total + (total > 1 and not is_sequential), source.dtype)

@@ -67,6 +67,11 @@ _to_float16, _to_bfloat16 = _encoder(FLOAT16), _encoder(BFLOAT16)
 
 
 @inline
+def nearest_float16(value: float) -> float:
+    return _from_float16(_to_float16(value))
+
+
+@inline
 def peek_bits(host: int, size: int) -> int:
     if size <= 2:
         return uint8s(host)[0] if size == 1 else uint16s(host)[0]

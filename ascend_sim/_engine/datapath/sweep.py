@@ -7,10 +7,12 @@ from ascend_sim._engine.checks.data_cache import bypass_cache
 from ascend_sim._engine.checks.faults import Fault, report, text
 from ascend_sim._engine.checks.hazards import track
 from ascend_sim._engine.checks.shadow import find
+from ascend_sim._engine.checks.stale import follow_stale, forget_stale, holds_stale
 from ascend_sim._engine.checks.taint import mark_rows, propagate
 from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknowns, set_known
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.masks import COUNTER_HINT
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
     AccessKind,
@@ -25,6 +27,12 @@ _OUT_OF_BOUNDS = Fault(
     "out-of-bounds",
     "{op} {0:text} {range} of {buffer}, {1} bytes outside the {2} that this tensor may use",
     "check the count and the offset, above all on the last tile and the last core",
+)
+_COUNTED_OUT_OF_BOUNDS = Fault(
+    "out-of-bounds",
+    "{op} {0:text} {range} of {buffer}, {1} bytes outside the {2} that this tensor may use: "
+    "the mask is in counter mode, where it is a count of {3:,} elements",
+    COUNTER_HINT,
 )
 _NEVER_SET = Fault(
     "out-of-bounds",
@@ -66,6 +74,7 @@ def begin(core: Core, op: int, pipe: int, arity: int) -> None:
     job.arity = arity
     job.mode = 0
     job.skew = 0
+    job.counter = 0
     job.reads_dst = False
 
 
@@ -123,7 +132,9 @@ def _report_outside(core: Core, operand: Operand, rows: int, is_write: bool) -> 
         verb = text("writes") if is_write else text("reads")
         excess = buffer.start - operand.address if operand.address < buffer.start else end - limit
         size = limit - buffer.start
-        report(core, _OUT_OF_BOUNDS, verb, excess, size, 0, operand.owner, operand.address, end)
+        counter = core.job.counter
+        fault = _COUNTED_OUT_OF_BOUNDS if counter else _OUT_OF_BOUNDS
+        report(core, fault, verb, excess, size, counter, operand.owner, operand.address, end)
 
 
 @routine
@@ -133,6 +144,8 @@ def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
         return False
     if core.settings.check:
         track(core, operand, rows, AccessKind.WRITE if is_write else AccessKind.READ)
+        if is_write and holds_stale(core, operand, rows):
+            forget_stale(core, operand, rows)
     return True
 
 
@@ -188,8 +201,10 @@ def _perform(core: Core) -> None:
 @inline
 def _check(core: Core) -> None:
     job = core.job
+    has_stale = False
     for index in range(job.arity - 1, -1, -1):
         operand = job.operands[index]
+        has_stale |= holds_stale(core, operand, job.rows)
         kind = AccessKind.READ if index else AccessKind.WRITE
         if index == 0 and job.reads_dst and job.pipe == PipeIndex.MTE3:
             kind = AccessKind.ATOMIC
@@ -200,6 +215,8 @@ def _check(core: Core) -> None:
                 bypass_cache(core, core.probe[0])
             if buffer.shadow:
                 _watch_for_read_back(core, operand, index == 0)
+    if has_stale:
+        follow_stale(core)
     propagate(core)
 
 

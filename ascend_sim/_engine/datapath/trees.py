@@ -8,7 +8,7 @@ from ascend_sim._compile.memory import least, move_bytes, parts
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.checks.taint import jobs, junk_in
-from ascend_sim._engine.datapath.scalars import peek, peek_bits
+from ascend_sim._engine.datapath.scalars import peek, peek_bits, poke_bits, wrap
 from ascend_sim._engine.datapath.sweep import touch
 from ascend_sim._engine.datapath.vectors import end_of_stretch, lane_offset
 from ascend_sim._engine.machine import tags
@@ -147,6 +147,18 @@ def reduce_repeats(
         )
         size = tags.bytes_of(dtype, lanes // group)
         move_bytes(target + first * size, stage, count * size)
+
+
+@routine
+def sum_widened(core: Core, low: int, high: int, repeats: int, target: int) -> None:
+    """Sum each repeat of operand 1's 16-bit integers, to consecutive 32-bit ones at `target`."""
+    dtype = core.job.operands[1].dtype
+    for repeat in range(repeats):
+        host = staged(core, Op.REDUCE_SUM, low, high, repeat, 1)
+        total = 0
+        for lane in range(lanes_of(dtype)):
+            total += wrap(peek_bits(host + 2 * lane, 2), dtype)
+        poke_bits(target + 4 * repeat, 4, total)
 
 
 @inline

@@ -1,5 +1,6 @@
 """Runs an element-wise instruction in the count form or in the repeat form."""
 
+from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import Mask, Number
@@ -16,11 +17,14 @@ from ascend_sim._engine.datapath.sweep import (
     sweep,
 )
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.blocks import reset_mask
+from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import (
     MAX_COUNT,
     MAX_REPEATS,
     active_lanes,
+    counted_elements,
+    end_count_form,
+    end_of_lanes,
     first_lanes,
     lanes_of,
     load_mask,
@@ -30,6 +34,12 @@ from ascend_sim._engine.machine.state import NO_BUFFER, Core, Operand, PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 
 _COUNT_FORM_ONLY = Fault("unsupported", "{op} takes {0:dtype} only in the count form")
+ZERO_BLOCK_STRIDE = Fault(
+    "bad-parameter",
+    "{op} has a block stride of 0 for its destination, which is undefined",
+    "pass 1 for consecutive blocks",
+    severity="warning",
+)
 
 
 @inline
@@ -74,13 +84,27 @@ def repeats_for(count: int, dtype: int) -> int:
     return (tags.bytes_of(dtype, count) + REPEAT_BYTES - 1) >> 8
 
 
-@routine
+@inline
 def run_count(core: Core, count: int) -> None:
+    """Run a call in the count form."""
+    end_count_form(core)
+    run_first(core, count)
+
+
+@routine
+def run_count_or_mask(core: Core, count: int, is_set_mask: bool) -> None:
+    """Run a call in the count form that may leave it to the mask register to say how much."""
+    if is_set_mask or not has(core, Feature.COUNTS_THROUGH_MASK):
+        run_count(core, count)
+    else:
+        run_repeats(core, 0, 1, False)
+
+
+@routine
+def run_first(core: Core, count: int) -> None:
     """Run the job on the first `count` elements."""
     job = core.job
     require_range(core, "count", count, 0, MAX_COUNT)
-    core.block.modes.mask_is_count = False
-    reset_mask(core)
     if core.settings.check:
         for index in range(1, job.arity):
             check_contiguous(core, job.operands[index], count)
@@ -106,12 +130,12 @@ def run_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool) -> None
     """Run the job, whose operands have their strides, under a mask."""
     dtype = widest_dtype(core)
     bits = tags.bits_of(dtype)
-    if bits == 8 or (bits == 64 and core.job.op != Op.CAST):
+    if bits == 8 or (bits == 64 and core.job.op != Op.CAST and core.job.op != Op.COPY):
         report(core, _COUNT_FORM_ONLY, dtype)
     if is_set_mask:
         load_mask(core, mask, dtype)
     if core.block.modes.mask_is_count:
-        run_counted_repeats(core, core.block.modes.mask_low)
+        run_counted_repeats(core, counted_elements(core))
         return
     require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
     low, high = active_lanes(core, dtype)
@@ -143,6 +167,9 @@ def run_lanes(core: Core, low: int, high: int, repeats: int) -> None:
     job = core.job
     if repeats == 0 or low | high == 0:
         return
+    dst = job.operands[0]
+    if dst.block_pitch == 0 and tags.bytes_of(dst.dtype, end_of_lanes(low, high)) > BLOCK_BYTES:
+        report(core, ZERO_BLOCK_STRIDE)
     is_order_visible = False
     for index in range(1, job.arity):
         is_order_visible |= check_strided(core, index, repeats, low, high)

@@ -3,14 +3,17 @@
 An instruction is a run-time value, so a kernel that takes one as an argument compiles once.
 """
 
+from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.carriers import Mask, Number
+from ascend_sim._compile.memory import least
 from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.checks.faults import require_range
+from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.vectors import (
     begin_arithmetic,
     run_count,
+    run_count_or_mask,
     run_repeats,
     set_scalar,
     set_strides,
@@ -21,11 +24,16 @@ from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.blocks import reset_mask as reset_mask_register
+from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import MAX_COUNT, MAX_REPEATS, first_lanes
+from ascend_sim._engine.machine.masks import reset_mask as reset_mask_register
 from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.values.formulas import ROUND_SHIFT
 
 MAX_BLOCK_STRIDE = 65535
+
+_NO_ROUNDING = Fault("unsupported", "{op} does not take round_en on {soc}")
+_NO_COUNTER_MODE = Fault("unsupported", "{soc} has no counter mode")
 
 
 @routine
@@ -42,16 +50,34 @@ def set_binary_strides(core: Core, params: BinaryRepeatParams, src1_slot: int) -
 
 
 @inline
+def _see_as(core: Core, dtype: int, arity: int) -> None:
+    for index in range(arity):
+        core.job.operands[index].dtype = dtype
+
+
+@inline
 def _begin_unary(op: int, dst: LocalTensor, src: LocalTensor) -> Core:
     core = bind_pair(dst, src)
     begin_arithmetic(core, op, 2)
+    if op == Op.BITWISE_NOT:
+        _see_as(core, tags.as_unsigned(src._dtype), 2)
     return core
 
 
 @inline
-def _begin_binary(op: int, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor) -> Core:
+def _begin_binary(
+    op: int, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, is_counted: bool
+) -> Core:
     core = bind_pair(dst, src0)
     bind(core, 2, src1)
+    if is_counted and (op == Op.BITWISE_AND or op == Op.BITWISE_OR):
+        is_wide = dst._dtype == tags.INT32 or dst._dtype == tags.UINT32
+        if (
+            is_wide
+            and dst._dtype == src0._dtype == src1._dtype
+            and has(core, Feature.HALFWORD_LOGIC)
+        ):
+            _see_as(core, tags.UINT16, 3)
     begin_arithmetic(core, op, 3)
     return core
 
@@ -61,7 +87,10 @@ def _begin_with_scalar(op: int, dst: LocalTensor, src: LocalTensor, scalar: Numb
     core = _begin_unary(op, dst, src)
     set_scalar(core, scalar)
     if op == Op.SHIFT_LEFT or op == Op.SHIFT_RIGHT:
-        require_range(core, "the shift", core.job.whole, 0, tags.bits_of(dst._dtype))
+        width = tags.bits_of(dst._dtype)
+        longest = MAX_COUNT if has(core, Feature.LONG_SHIFTS) else width
+        require_range(core, "the shift", core.job.whole, 0, longest)
+        core.job.whole = least(core.job.whole, width)
     return core
 
 
@@ -103,7 +132,7 @@ class Binary(Record):
         count: int,
         is_set_mask: bool = True,
     ) -> None:
-        run_count(_begin_binary(self._op, dst, src0, src1), count)
+        run_count(_begin_binary(self._op, dst, src0, src1, True), count)
 
     @form
     def __call__(
@@ -116,13 +145,16 @@ class Binary(Record):
         repeat_params: BinaryRepeatParams,
         is_set_mask: bool = True,
     ) -> None:
-        core = _begin_binary(self._op, dst, src0, src1)
+        core = _begin_binary(self._op, dst, src0, src1, False)
         set_binary_strides(core, repeat_params, 2)
         run_repeats(core, mask, repeat_times, is_set_mask)
 
 
 class WithScalar(Record):
-    """`dst = f(src, scalar)` on pipe V. The scalar is first rounded to the type of `src`."""
+    """`dst = f(src, scalar)` on pipe V. The scalar is first rounded to the type of `src`.
+
+    With `is_set_mask=False` the mask register overrides `count`, except on 950 and 310B.
+    """
 
     _op: int
 
@@ -135,7 +167,7 @@ class WithScalar(Record):
         count: int,
         is_set_mask: bool = True,
     ) -> None:
-        run_count(_begin_with_scalar(self._op, dst, src, scalar), count)
+        run_count_or_mask(_begin_with_scalar(self._op, dst, src, scalar), count, is_set_mask)
 
     @form
     def __call__(
@@ -147,8 +179,13 @@ class WithScalar(Record):
         repeat_times: int,
         repeat_params: UnaryRepeatParams,
         is_set_mask: bool = True,
+        round_en: bool = False,
     ) -> None:
         core = _begin_with_scalar(self._op, dst, src, scalar)
+        if round_en:
+            if not (self._op == Op.SHIFT_RIGHT and has(core, Feature.ROUNDING_SHIFT)):
+                report(core, _NO_ROUNDING)
+            core.job.mode = ROUND_SHIFT
         set_unary_strides(core, repeat_params)
         run_repeats(core, mask, repeat_times, is_set_mask)
 
@@ -160,9 +197,9 @@ ln = Unary(Op.LN)
 sqrt = Unary(Op.SQRT)
 """The square root"""
 rsqrt = Unary(Op.RSQRT)
-"""1 / sqrt(src). The chip's is coarser than this"""
+"""1 / sqrt(src). Before 950 it is an estimate, off by up to 0.33%"""
 reciprocal = Unary(Op.RECIPROCAL)
-"""1 / src. The chip's is coarser than this"""
+"""1 / src. Before 950 it is an estimate, off by up to 0.3%"""
 abs = Unary(Op.ABS)
 """The magnitude"""
 relu = Unary(Op.RELU)
@@ -183,9 +220,9 @@ max = Binary(Op.MAX)
 min = Binary(Op.MIN)
 """The smaller; NaN wins"""
 bitwise_and = Binary(Op.BITWISE_AND)
-"""src0 & src1"""
+"""src0 & src1; on A2, `count` counts the halves of 32-bit elements"""
 bitwise_or = Binary(Op.BITWISE_OR)
-"""src0 | src1"""
+"""src0 | src1; likewise"""
 add_relu = Binary(Op.ADD_RELU)
 """max(src0 + src1, 0)"""
 sub_relu = Binary(Op.SUB_RELU)
@@ -208,9 +245,9 @@ mins = WithScalar(Op.MINS)
 leaky_relu = WithScalar(Op.LEAKY_RELU)
 """src, or src * scalar where src < 0"""
 shift_left = WithScalar(Op.SHIFT_LEFT)
-"""src << scalar; a signed type keeps its sign bit"""
+"""src << scalar"""
 shift_right = WithScalar(Op.SHIFT_RIGHT)
-"""src >> scalar"""
+"""src >> scalar; on A2, `round_en` rounds a signed type to nearest"""
 axpy = WithScalar(Op.AXPY)
 """dst + src * scalar; a float16 source may have a float32 dst"""
 
@@ -286,6 +323,8 @@ def reset_mask() -> None:
 def set_mask_count() -> None:
     """Make the mask a count of elements in all, so that `repeat_times` is ignored."""
     core = current_core()
+    if not has(core, Feature.COUNTER_MODE):
+        report(core, _NO_COUNTER_MODE)
     core.block.modes.mask_is_count = True
     core.block.modes.mask_site = core.site
 

@@ -3,8 +3,9 @@
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.carriers import Mask
-from ascend_sim._compile.routines import routine
+from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.datapath.scalars import nearest_float16
 from ascend_sim._engine.datapath.vectors import begin_vector, run_count, run_repeats
 from ascend_sim._engine.isa.arithmetic import set_unary_strides
 from ascend_sim._engine.isa.enums import RoundMode
@@ -31,6 +32,21 @@ _NO_SCALE = Fault(
     "call set_deq_scale(1.0) first",
 )
 _ODD_COUNT = Fault("bad-parameter", "a cast of {0:dtype} needs an even count, not {1}")
+_SPLIT_BYTE = Fault("bad-parameter", "the mask of a cast of {0:dtype} takes only half of a byte")
+_EVEN_LANES = 0x5555_5555_5555_5555
+
+
+@inline
+def _narrowest(dst: LocalTensor, src: LocalTensor) -> int:
+    return dst._dtype if tags.bits_of(dst._dtype) < 8 else src._dtype
+
+
+@inline
+def _splits_a_byte(core: Core) -> bool:
+    low, high = core.block.modes.mask_low, core.block.modes.mask_high
+    if core.block.modes.mask_is_count:
+        return low & 1 == 1
+    return (low ^ low >> 1 | high ^ high >> 1) & _EVEN_LANES != 0
 
 
 @routine
@@ -59,7 +75,7 @@ def cast(dst: LocalTensor, src: LocalTensor, round_mode: RoundMode, count: int) 
     repeat stride of 4. A narrowing cast may run in place.
     """
     core = _begin_cast(dst, src, round_mode)
-    narrowest = dst._dtype if tags.bits_of(dst._dtype) < 8 else src._dtype
+    narrowest = _narrowest(dst, src)
     if tags.bits_of(narrowest) < 8 and count & 1:
         report(core, _ODD_COUNT, narrowest, count)
     run_count(core, count)
@@ -78,11 +94,14 @@ def cast(
     core = _begin_cast(dst, src, round_mode)
     set_unary_strides(core, repeat_params)
     run_repeats(core, mask, repeat_times, is_set_mask)
+    narrowest = _narrowest(dst, src)
+    if tags.bits_of(narrowest) < 8 and _splits_a_byte(core):
+        report(core, _SPLIT_BYTE, narrowest)
 
 
 @instruction
 def set_deq_scale(scale: float) -> None:
-    """Set the factor of later casts from int32 to float16."""
+    """Set the factor of later casts from int32 to float16. It is itself a float16."""
     modes = current_core().block.modes
     modes.has_deq_scale = True
-    modes.deq_scale = scale
+    modes.deq_scale = nearest_float16(scale)

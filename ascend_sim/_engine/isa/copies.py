@@ -120,7 +120,7 @@ def _set_pitches(core: Core, params: DataCopyExtParams, padding_bytes: int) -> N
     ub_gap = params.dst_stride if is_load else params.src_stride
     require_range(core, "block_count", params.block_count, 0, MAX_ROWS)
     require_range(core, "block_len", length, 0, _MAX_ROW_BYTES)
-    least_gap = -length if is_wide and is_load else 0
+    least_gap = -length if is_wide else 0
     require_range(core, "the gap in GM", gm_gap, least_gap, _MAX_WIDE_GAP if is_wide else MAX_COUNT)
     require_range(core, "the gap in UB", ub_gap, 0, _MAX_16_BITS if is_wide else MAX_COUNT)
     if length & (tags.bytes_of(job.operands[1].dtype, 1) - 1):

@@ -30,9 +30,14 @@ from ascend_sim._engine.machine.masks import (
     MAX_COUNT,
     MAX_REPEATS,
     active_lanes,
+    counted_elements,
+    first_lanes,
     lanes_of,
+    leave_counter_mode,
     load_mask,
     next_run,
+    put_mask,
+    reset_mask,
 )
 from ascend_sim._engine.machine.state import Core, current_core
 from ascend_sim._engine.timing.banks import time_vector
@@ -65,8 +70,13 @@ def _move_elements(core: Core, base: int, count: int) -> None:
 @routine
 def _move_count(core: Core, base: int, count: int) -> None:
     require_range(core, "count", count, 0, MAX_COUNT)
+    dtype = core.job.operands[1].dtype
     _move_elements(core, base, count)
-    _time(core, repeats_for(count, core.job.operands[1].dtype))
+    if count and has(core, Feature.COUNTS_THROUGH_MASK) and not core.block.modes.mask_is_count:
+        # The call is made of masked repeats, and the last one's mask stays.
+        low, high = first_lanes((count - 1) % lanes_of(dtype) + 1)
+        put_mask(core, low, high)
+    _time(core, repeats_for(count, dtype))
 
 
 @routine
@@ -76,15 +86,25 @@ def _move_repeats(core: Core, base: int, mask: Mask, repeats: int, stride: int) 
     require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
     require_range(core, "the repeat stride", stride, 0, MAX_BLOCK_STRIDE)
     load_mask(core, mask, near.dtype)
-    low, high = active_lanes(core, near.dtype)
+    lanes = lanes_of(near.dtype)
+    count = (
+        least(counted_elements(core), core.chip[0].ub_bytes)
+        if core.block.modes.mask_is_count
+        else -1
+    )
+    repeats = repeats if count < 0 else (count + lanes - 1) // lanes
     near_start, offsets_start = near.address, offsets.address
     for repeat in range(repeats):
+        if count < 0:
+            low, high = active_lanes(core, near.dtype)
+        else:
+            low, high = first_lanes(least(count - repeat * lanes, lanes))
         lane, end = next_run(low, high, 0)
         while lane < end:
             near.address = (
                 near_start + repeat * stride * BLOCK_BYTES + tags.bytes_of(near.dtype, lane)
             )
-            offsets.address = offsets_start + 4 * (repeat * lanes_of(near.dtype) + lane)
+            offsets.address = offsets_start + 4 * (repeat * lanes + lane)
             _move_elements(core, base, end - lane)
             lane, end = next_run(low, high, end)
     _time(core, repeats)
@@ -157,9 +177,12 @@ def gatherb(
     require_range(core, "repeat_times", repeat_times, 0, MAX_REPEATS)
     require_range(core, "dst_blk_stride", repeat_params.dst_blk_stride, 0, MAX_REPEATS)
     require_range(core, "dst_rep_stride", repeat_params.dst_rep_stride, 0, MAX_REPEATS)
-    run = 8 if repeat_params.dst_blk_stride == 1 else 1
+    if has(core, Feature.COUNTS_THROUGH_MASK):
+        reset_mask(core)
+    block_stride = repeat_params.dst_blk_stride or 1
+    run = 8 if block_stride == 1 else 1
     for item in range(0, 8 * repeat_times, run):
-        block = item // 8 * repeat_params.dst_rep_stride + item % 8 * repeat_params.dst_blk_stride
+        block = item // 8 * repeat_params.dst_rep_stride + item % 8 * block_stride
         core.job.operands[0].address = dst._address + block * BLOCK_BYTES
         core.job.operands[2].address = offset._address + 4 * item
         move_indexed(core, 1, 0, run, BLOCK_BYTES, MAX_COUNT + 1)
@@ -213,6 +236,9 @@ def _gather_mask(
         lanes = mask if has(core, Feature.FULL_GATHER_MASK) else lanes
         total = mask * params.repeat_times if has(core, Feature.FULL_GATHER_MASK) else mask
     core.block.modes.gathered = 0
+    leave_counter_mode(core)
+    if has(core, Feature.COUNTS_THROUGH_MASK):
+        put_mask(core, mask, 0)
     if total == 0:
         return 0
     repeats = (total + lanes - 1) // lanes
@@ -261,7 +287,8 @@ def gather_mask(
     """Pack the chosen lanes, on pipe V, and return how many there were. Not on 910.
 
     The pattern is a tensor of bits; or 1 and 2 for even and odd lanes, 3 to 6 for lane 0 to 3 of
-    every four, and 7 for all. With `reduce_mode`, a repeat has `mask` elements.
+    every four, and 7 for all. With `reduce_mode`, a repeat has `mask` elements. The call ends
+    counter mode, and on A2 and 310P leaves the bits of `mask` in the mask register.
     """
     return _gather_mask(
         _begin(Op.GATHER_MASK, dst, src0, src1_pattern), 0, reduce_mode, mask, params

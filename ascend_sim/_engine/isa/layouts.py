@@ -11,22 +11,28 @@ from ascend_sim._compile.carriers import Items, Mask
 from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import move_bytes, uint8s
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.checks.faults import require_range
+from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.overlaps import require_disjoint
 from ascend_sim._engine.checks.shadow import find, mark
 from ascend_sim._engine.checks.taint import jobs, junk_in, mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown, set_known
 from ascend_sim._engine.datapath.moves import PLAIN, SKIP, WITH_STATE, move_element, open_move
 from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtype, touch
-from ascend_sim._engine.datapath.vectors import begin_arithmetic, run_repeats
+from ascend_sim._engine.datapath.vectors import (
+    ZERO_BLOCK_STRIDE,
+    begin_arithmetic,
+    run_counted_repeats,
+    run_first,
+    run_repeats,
+)
 from ascend_sim._engine.isa.arithmetic import MAX_BLOCK_STRIDE
-from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import BrcbRepeatParams, CopyRepeatParams, TransDataTo5HDParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import require_scratch
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.masks import MAX_REPEATS
+from ascend_sim._engine.machine.masks import MAX_REPEATS, counted_elements, load_mask, reset_mask
 from ascend_sim._engine.machine.state import Core, Operand
 from ascend_sim._engine.timing.banks import time_vector
 from ascend_sim._engine.values.loops import run_loop
@@ -42,6 +48,8 @@ _BLOCKS_OFFSET = 4096
 _VALUES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
 _STATES_OFFSET = _VALUES_OFFSET + _SIDE * BLOCK_BYTES
 _operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
+
+_NO_COUNT_FORM = Fault("unsupported", "{soc} has {op} only in the repeat form")
 
 
 @inline
@@ -59,7 +67,7 @@ def _set_pitches(core: Core, slot: int, block_stride: int, repeat_stride: int) -
     core.job.operands[slot].pitch = repeat_stride * BLOCK_BYTES
 
 
-@instruction
+@form
 def copy(
     dst: LocalTensor,
     src: LocalTensor,
@@ -68,11 +76,34 @@ def copy(
     repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:
-    """Copy the active lanes within the UB, on pipe V. Repeat strides go up to 4095."""
+    """Copy the active lanes within the UB, on pipe V. Repeat strides go up to 4095.
+
+    In counter mode the mask counts the elements of each repeat. The count form is 950's.
+    """
     core = _begin(Op.COPY, dst, src)
     _set_pitches(core, 0, repeat_params.dst_stride, repeat_params.dst_repeat_size)
     _set_pitches(core, 1, repeat_params.src_stride, repeat_params.src_repeat_size)
-    run_repeats(core, mask, repeat_time, is_set_mask)
+    if not core.block.modes.mask_is_count:
+        run_repeats(core, mask, repeat_time, is_set_mask)
+        return
+    if is_set_mask:
+        load_mask(core, mask, src._dtype)
+    require_range(core, "repeat_time", repeat_time, 0, MAX_REPEATS)
+    count = counted_elements(core)
+    target, source = core.job.operands[0], core.job.operands[1]
+    target.pitch, source.pitch = 8 * target.block_pitch, 8 * source.block_pitch
+    for repeat in range(repeat_time):
+        target.address = dst._address + repeat * repeat_params.dst_repeat_size * BLOCK_BYTES
+        source.address = src._address + repeat * repeat_params.src_repeat_size * BLOCK_BYTES
+        run_counted_repeats(core, count)
+
+
+@form
+def copy(dst: LocalTensor, src: LocalTensor, count: int) -> None:
+    core = _begin(Op.COPY, dst, src)
+    if not has(core, Feature.REGISTER_VECTOR_UNIT):
+        report(core, _NO_COUNT_FORM)
+    run_first(core, count)
 
 
 @instruction
@@ -83,7 +114,11 @@ def brcb(
     core = _begin(Op.BRCB, dst, src0)
     target, source = core.job.operands[0], core.job.operands[1]
     require_range(core, "repeat_times", repeat_times, 0, MAX_REPEATS)
-    _set_pitches(core, 0, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride)
+    _set_pitches(core, 0, repeat_params.dst_blk_stride or 1, repeat_params.dst_rep_stride)
+    if repeat_params.dst_blk_stride == 0:
+        report(core, ZERO_BLOCK_STRIDE)
+    if has(core, Feature.COUNTS_THROUGH_MASK):
+        reset_mask(core)
     if has(core, Feature.BRCB_USES_SCRATCH):
         require_scratch(core)
     source.length = tags.bytes_of(source.dtype, 8 * repeat_times)

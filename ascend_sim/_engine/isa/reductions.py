@@ -21,12 +21,13 @@ from ascend_sim._engine.isa.enums import ReduceOrder
 from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.blocks import reset_mask
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import (
     MAX_COUNT,
     MAX_REPEATS,
     active_lanes,
+    counted_elements,
+    end_count_form,
     first_lanes,
     lanes_of,
     load_mask,
@@ -35,6 +36,7 @@ from ascend_sim._engine.machine.state import Core, PipeIndex
 
 _PAIR_UNIT_BYTES = REPEAT_BYTES // 2
 _NO_SUCH_ORDER = Fault("unsupported", "{soc} does not have ReduceOrder {0}")
+_NARROW_SUM = Fault("unsupported", "{op} sums {0:dtype} into {1:dtype}, not {2:dtype}")
 
 
 @routine
@@ -45,7 +47,16 @@ def _begin(
     job = core.job
     begin(core, op, PipeIndex.V, 2)
     require_support(core, op, src._dtype)
-    require_same_dtype(core, job.operands[0], job.operands[1])
+    if (
+        op == Op.WHOLE_REDUCE_SUM
+        and tags.bits_of(src._dtype) == 16
+        and not tags.is_float(src._dtype)
+    ):
+        wanted = tags.INT32 if tags.is_signed(src._dtype) else tags.UINT32
+        if dst._dtype != wanted:
+            report(core, _NARROW_SUM, src._dtype, wanted, dst._dtype)
+    else:
+        require_same_dtype(core, job.operands[0], job.operands[1])
     require_aligned(core, job.operands[1], BLOCK_BYTES)
     require_range(core, "src_blk_stride", block_stride, 0, MAX_BLOCK_STRIDE)
     require_range(core, "src_rep_stride", repeat_stride, 0, MAX_BLOCK_STRIDE)
@@ -79,7 +90,7 @@ def _reduce_groups(
         reduce_within_repeats(core, combine, low, high, repeats, group, order)
         return
     lanes = lanes_of(source.dtype)
-    left = core.block.modes.mask_low
+    left = counted_elements(core)
     require_range(core, "the mask count", left, 0, core.chip[0].ub_bytes * lanes)
     while left > 0:
         repeats = least(left // lanes, MAX_REPEATS) or 1
@@ -154,9 +165,12 @@ def whole_reduce_sum(
     src_rep_stride: int,
     is_set_mask: bool = True,
 ) -> None:
-    """One sum for each repeat, on pipe V. `dst_rep_stride` is in elements."""
+    """One sum for each repeat, on pipe V. `dst_rep_stride` is in elements.
+
+    950 sums 16-bit integers into 32-bit ones.
+    """
     core = _begin(Op.WHOLE_REDUCE_SUM, dst, src, src_blk_stride, src_rep_stride)
-    group, unit = lanes_of(src._dtype), tags.bytes_of(src._dtype, 1)
+    group, unit = lanes_of(src._dtype), tags.bytes_of(dst._dtype, 1)
     _reduce_groups(core, Op.REDUCE_SUM, mask, repeat_time, is_set_mask, group, dst_rep_stride, unit)
 
 
@@ -226,9 +240,13 @@ def _begin_tensor(
 
 @routine
 def _reduce_count(core: Core, count: int, with_index: bool) -> None:
+    end_count_form(core)
+    _reduce_first(core, count, with_index)
+
+
+@routine
+def _reduce_first(core: Core, count: int, with_index: bool) -> None:
     require_range(core, "count", count, 0, MAX_COUNT)
-    core.block.modes.mask_is_count = False
-    reset_mask(core)
     lanes = lanes_of(core.job.operands[1].dtype)
     low, high = first_lanes(lanes)
     reduce_tensor(core, low, high, count // lanes, count % lanes, True, with_index)
@@ -238,22 +256,37 @@ def _reduce_count(core: Core, count: int, with_index: bool) -> None:
 def _reduce_masked(core: Core, mask: Mask, repeats: int, with_index: bool) -> None:
     dtype = core.job.operands[1].dtype
     require_range(core, "repeat_time", repeats, 0, core.chip[0].ub_bytes // 16)
-    core.block.modes.mask_is_count = False
+    if has(core, Feature.COUNTS_THROUGH_MASK):
+        core.block.modes.mask_is_count = False
     load_mask(core, mask, dtype)
+    if core.block.modes.mask_is_count:
+        _reduce_first(core, counted_elements(core), with_index)
+        return
     low, high = active_lanes(core, dtype)
     reduce_tensor(core, low, high, repeats, 0, False, with_index)
 
 
 @form
 def reduce_sum(
-    dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, count: int
+    dst: LocalTensor,
+    src: LocalTensor,
+    shared_tmp_buffer: LocalTensor,
+    count: int,
+    is_set_mask: bool = True,
 ) -> None:
     """Sum a tensor into `dst[0]`, on pipe V. The scratch needs an element for each repeat.
 
     The repeats' sums are added as a tree, except that A2's count form adds them in sequence,
     needs no scratch and stalls pipe S. The scratch may be `dst` or `src`.
     """
-    _reduce_count(_begin_tensor(Op.REDUCE_SUM, dst, src, shared_tmp_buffer, 8), count, False)
+    core = _begin_tensor(Op.REDUCE_SUM, dst, src, shared_tmp_buffer, 8)
+    if is_set_mask or not has(core, Feature.SEQUENTIAL_SUM):
+        _reduce_count(core, count, False)
+    elif core.block.modes.mask_is_count:
+        _reduce_first(core, counted_elements(core), False)
+    else:
+        low, high = active_lanes(core, src._dtype)
+        reduce_tensor(core, low, high, 1, 0, True, False)
 
 
 @form

@@ -4,13 +4,16 @@ from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import Mask, Number
+from ascend_sim._compile.memory import uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
-from ascend_sim._engine.datapath.sweep import require_same_dtype, require_support
+from ascend_sim._engine.checks.shadow import mark
+from ascend_sim._engine.datapath.sweep import require_same_dtype, require_support, touch
 from ascend_sim._engine.datapath.vectors import (
     begin_vector,
     run_count,
     run_counted_repeats,
+    run_first,
     run_lanes,
     run_repeats,
     set_scalar,
@@ -26,6 +29,8 @@ from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import (
     MAX_REPEATS,
     active_lanes,
+    counted_elements,
+    end_count_form,
     end_of_lanes,
     first_lanes,
     lanes_of,
@@ -40,7 +45,7 @@ _PARTIAL_REPEAT = Fault(
     "round the count up; the surplus bits may be left unused",
 )
 _NOT_A_MASK = Fault("unsupported", "the mask of {op} must be an unsigned tensor, not {0:dtype}")
-_EQUALITY_ONLY = Fault("unsupported", "{soc} compares int32 only with CMPMODE.EQ")
+_EQUALITY_ONLY = Fault("unsupported", "{op} takes {0:dtype} only with CMPMODE.EQ on {soc}")
 _FIRST_MODE_ONLY = Fault("unsupported", "{soc} selects only with SelMode.VSEL_CMPMASK_SPR")
 _WRONG_MODE = Fault(
     "bad-parameter",
@@ -68,9 +73,10 @@ def _begin_compare(core: Core, op: int, arity: int, mode: int) -> None:
     require_range(core, "cmp_mode", mode, CMPMODE.LT, CMPMODE.NE)
     if arity > 2:
         require_same_dtype(core, source, core.job.operands[2])
-    orders_integers = source.dtype == tags.INT32 and mode != CMPMODE.EQ
-    if orders_integers and not has(core, Feature.ORDERED_INT32_COMPARE):
-        report(core, _EQUALITY_ONLY)
+    is_unordered = source.dtype == tags.INT32 and not has(core, Feature.ORDERED_INT32_COMPARE)
+    is_unordered |= source.dtype == tags.FLOAT64 and op == Op.COMPARE_SCALAR
+    if is_unordered and mode != CMPMODE.EQ:
+        report(core, _EQUALITY_ONLY, source.dtype)
     core.job.mode = mode
 
 
@@ -82,7 +88,7 @@ def _compare_count(core: Core, count: int) -> None:
     computed = count & -lanes_of(dtype)
     if size & (REPEAT_BYTES - 1) and count > 0:
         report(core, _PARTIAL_REPEAT, count, size, computed)
-    run_count(core, computed)
+    run_first(core, computed)
 
 
 @routine
@@ -91,16 +97,36 @@ def _compare_repeats(core: Core, mask: Mask, repeats: int, is_set_mask: bool) ->
     _as_bits(core, 0, dtype)
     require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
     require_range(core, "the element size in bits", tags.bits_of(dtype), 16, 32)
-    if is_set_mask:
-        load_mask(core, mask, dtype)
-    lanes = lanes_of(dtype)
+    low, high = first_lanes(lanes_of(dtype))
     if has(core, Feature.MASKED_COMPARE):
+        if is_set_mask:
+            load_mask(core, mask, dtype)
+        if core.block.modes.mask_is_count:
+            run_counted_repeats(core, counted_elements(core))
+            return
         low, high = active_lanes(core, dtype)
-        lanes = end_of_lanes(low, high)
-    low, high = first_lanes(lanes)
-    run_lanes(core, low, high, repeats)
+    reach_low, reach_high = first_lanes(end_of_lanes(low, high))
+    run_lanes(core, reach_low, reach_high, repeats)
+    if repeats and (low, high) != first_lanes(lanes_of(dtype)):
+        _clear_idle_lanes(core, low, high, repeats)
     if core.settings.timing:
         time_vector(core, repeats, dtype)
+
+
+@routine
+def _clear_idle_lanes(core: Core, low: int, high: int, repeats: int) -> None:
+    dst = core.job.operands[0]
+    dst.length = dst.pitch
+    if not touch(core, dst, repeats, True):
+        return
+    for index in range(repeats * dst.pitch):
+        lane = 8 * (index % dst.pitch)
+        uint8s(dst.host)[index] &= (low if lane < 64 else high) >> (lane & 63)
+    used = (end_of_lanes(low, high) + 7) // 8
+    if core.settings.check:
+        mark(
+            core.buffers[dst.owner], dst.address + used, dst.pitch - used, repeats, dst.pitch, True
+        )
 
 
 @inline
@@ -125,7 +151,8 @@ def compare(
 ) -> None:
     """Compare on pipe V. Element i gives bit i % 8 of byte i // 8; any NaN gives 0, even for NE.
 
-    `count` elements must fill whole repeats of 256 bytes. A2, 310P and 910 ignore `mask`.
+    `count` elements must fill whole repeats of 256 bytes. A2, 310P and 910 ignore `mask`; on
+    the others a lane that is masked off gives 0.
     """
     _compare_count(_begin_with_tensor(dst, src0, src1, cmp_mode), count)
 
@@ -213,6 +240,7 @@ def select(
     bind(current_core(), 3, src1)
     core = _begin_select(dst, sel_mask, src0, 4, sel_mode)
     if sel_mode == SelMode.VSEL_CMPMASK_SPR:
+        end_count_form(core)
         run_counted_repeats(core, count)
     else:
         run_count(core, count)

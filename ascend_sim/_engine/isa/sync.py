@@ -7,6 +7,7 @@ from ascend_sim._compile.memory import uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.data_cache import flush_cache, flush_line
 from ascend_sim._engine.checks.faults import Fault, report, require_range
+from ascend_sim._engine.checks.logs import excuse_clearing
 from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.sweep import confine, require_support
@@ -29,6 +30,11 @@ _NO_HARDWARE_BARRIER = Fault(
     "{soc} has no hardware barrier",
     "on 310P and 910, use sync_all(gm_workspace, ub_workspace)",
 )
+_WAITS_FOR_CUBES = Fault(
+    "deadlock",
+    "sync_all never ends: with is_aiv_only=False it waits for cube cores, and none was launched",
+    "leave is_aiv_only true in a kernel that uses only vector cores",
+)
 _NO_SOFTWARE_BARRIER = Fault("unsupported", "{soc} has no barrier between cores")
 _SOME_CORES_ONLY = Fault(
     "unsupported", "used_cores is {0} of {1} blocks; only a barrier of all blocks is modelled"
@@ -36,7 +42,7 @@ _SOME_CORES_ONLY = Fault(
 _WORKSPACE_NOT_ZEROED = Fault(
     "bad-parameter",
     "{buffer} must start as zeros, or a core may pass the barrier too early",
-    "zero it on the host",
+    "zero it on the host, or all of it on every core",
 )
 _NO_DATA_CACHE_CONTROL = Fault("unsupported", "{soc} cannot flush its data cache")
 
@@ -104,11 +110,14 @@ def sync_all(is_aiv_only: bool = True) -> None:
     """Drain this core's pipes and wait for every block. It does not flush the data cache.
 
     The hardware form is on 950 and A2. The software form is on all but 310B; each workspace
-    needs 32 bytes a block, and the one in global memory must start as zeros.
+    needs 32 bytes a block, and the one in global memory must start as zeros: from the host,
+    or because every core clears all of it.
     """
     core = current_core()
     if not has(core, Feature.HARDWARE_BARRIER):
         report(core, _NO_HARDWARE_BARRIER)
+    if not is_aiv_only:
+        report(core, _WAITS_FOR_CUBES)
     barrier(core)
 
 
@@ -126,9 +135,12 @@ def sync_all(
     if used_cores != 0 and used_cores != blocks:
         report(core, _SOME_CORES_ONLY, used_cores, blocks)
     core.job.op = Op.SYNC_ALL
+    core.job.counter = 0
     _fits_barrier(core, ub_workspace)
     operand = core.job.operands[0]
-    if _fits_barrier(core, gm_workspace) and not is_unknown(core, operand, 1):
+    fits = _fits_barrier(core, gm_workspace)
+    excuse_clearing(core, operand.address, operand.address + operand.length)
+    if fits and not (core.settings.shape_only and is_unknown(core, operand, 1)):
         if core.settings.check:
             require_written(core, operand, 1)
         if uint32s(operand.host + core.block.index * BLOCK_BYTES)[0] != 0:

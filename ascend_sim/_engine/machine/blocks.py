@@ -7,14 +7,16 @@ from numba.core import types
 
 from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.layouts import offset_of
-from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes
-from ascend_sim._compile.routines import Halt, call_address, call_host, inline, routine
+from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes, raise_to
+from ascend_sim._compile.routines import call_address, inline, routine
 from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.checks.data_cache import flush_cache, publish_unflushed
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import close_logs
 from ascend_sim._engine.machine.allocator import describe_ub, forget_declarations
-from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_barrier
+from ascend_sim._engine.machine.budget import spend_on_wait
+from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_wait
+from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.queues import close_queues
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
@@ -29,14 +31,14 @@ from ascend_sim._engine.machine.state import (
     PipeIndex,
     Shared,
 )
+from ascend_sim._engine.machine.turns import acquire, release, wait_until, wake_others
 
 FINISHED = 1 << 62
 REGISTER_ALIGNMENT = 512
-# The host's answers at a barrier.
-RELEASED, ABANDONED = 1, 2
 
 _BLOCK_BYTES = ctypes.sizeof(Block)
 _NEXT_BLOCK_OFFSET = offset_of(Shared, "next_block")
+_ARRIVALS_OFFSET = offset_of(Shared, "arrivals")
 
 _ATOMIC_LEFT = Fault(
     "state-left",
@@ -105,14 +107,6 @@ def start_block(core: Core) -> bool:
     return True
 
 
-@inline
-def reset_mask(core: Core) -> None:
-    modes = core.block.modes
-    modes.mask_low = -1
-    modes.mask_high = -1
-    modes.mask_site = modes.mask_site if modes.mask_is_count else 0
-
-
 @routine
 def end_block(core: Core) -> None:
     """Do what the end of a kernel implies, and report what it leaves behind."""
@@ -140,8 +134,10 @@ def retire_block(core: Core) -> None:
     block.result.end = block.pipes[PipeIndex.S].free
     block.result.instructions = block.spent - core.fuel
     results = core.shared[0].results
+    block.result.progress = results[block.index].progress
     results[block.index] = block.result
     atomic_add(results[block.index], FINISHED)
+    wake_others(core)
 
 
 def _emit_kernel_call(at: Emitter, kernel: llir.Value, arguments: llir.Value) -> None:
@@ -159,33 +155,45 @@ def run_blocks(core: Core) -> None:
         end_block(core)
 
 
-@primitive(lambda at, block: call_host(at, "meet_at_barrier", block), types.int64)
-def _meet_at_barrier(block: int) -> int: ...
-
-
-@primitive(lambda at, block: call_host(at, "wait_for_turn", block), types.int64)
-def _wait_for_turn(block: int) -> int: ...
-
-
 @routine
 def barrier(core: Core) -> None:
     """Drain the core's pipes, and wait for every other block."""
     if core.settings.block_dim > core.chip[0].cores:
         report(core, _MORE_BLOCKS_THAN_CORES, core.settings.block_dim, core.chip[0].cores)
+    spend_on_wait(core)
     drain(core)
     close_logs(core)
-    if _meet_at_barrier(core.block.index) == ABANDONED:
-        raise Halt
-    core.block.epoch += 1
+    block, shared = core.block, core.shared[0]
+    last_arrival = shared.barrier_times[block.epoch & 1]
+    acquire(shared.mutex)
+    raise_to(last_arrival, block.pipes[PipeIndex.S].free)
+    shared.arrivals += 1
+    release(shared.mutex)
+    atomic_add(shared.results[block.index], 1)
+    everyone = (block.epoch + 1) * core.settings.block_dim
+    wait_until(core, address_of(shared) + _ARRIVALS_OFFSET, everyone, False)
+    block.epoch += 1
     publish_unflushed(core)
-    resume_after_barrier(core)
+    resume_after_wait(core, last_arrival)
 
 
 @inline
 def take_turn(core: Core) -> None:
     """Let all earlier blocks go first, so that atomic sums do not depend on host threads."""
-    block = core.block
     is_needed = not (core.settings.private_atomics or core.settings.shape_only)
-    if is_needed and block.ordered_epoch <= block.epoch:
-        block.ordered_epoch = block.epoch + 1
-        _wait_for_turn(block.index)
+    if is_needed and core.block.result.turn <= core.block.epoch:
+        _wait_for_earlier_blocks(core)
+
+
+@routine
+def _wait_for_earlier_blocks(core: Core) -> None:
+    """Wait until each has ended or reached the next barrier."""
+    results = core.shared[0].results
+    turn = core.block.epoch + 1
+    for earlier in range(core.block.index - 1, -1, -1):
+        if atomic_add(results[earlier], 0) < turn:
+            wait_until(core, address_of(results[earlier]), turn, True)
+        if results[earlier].turn == turn:
+            break  # It has waited for those before it.
+    core.block.result.turn = turn
+    results[core.block.index].turn = turn

@@ -135,10 +135,13 @@ def drain(core: Core) -> None:
 
 
 @routine
-def resume_after_barrier(core: Core) -> None:
+def resume_after_wait(core: Core, signalled_at: Pointer[float]) -> None:
+    """Go on once a signal from other cores has arrived."""
     chip = core.chip[0]
     scalar = core.block.pipes[PipeIndex.S]
-    add_scaled(scalar.free, core.shared[0].barrier_time, chip.barrier_ns, chip.ones)
+    add_scaled(core.moment, signalled_at, chip.barrier_ns, chip.ones)
+    raise_to(scalar.free, core.moment)
+    core.block.result.is_unmeasured = True
 
 
 @routine

@@ -19,6 +19,12 @@ _TOO_WIDE = Fault(
     "the mask of {op} has bits beyond the {0} lanes of a repeat of {1:dtype}",
     "the second word must be 0 for 32-bit types",
 )
+COUNTER_HINT = "call set_mask_norm() before a call whose mask stands for lanes"
+_NOT_A_COUNT = Fault(
+    "bad-parameter",
+    "the mask is in counter mode, so {op} reads it as a count of {0}, which is out of range",
+    COUNTER_HINT,
+)
 
 
 @inline
@@ -62,6 +68,45 @@ def next_run(low: int, high: int, lane: int) -> tuple[int, int]:
     return first, _find(~low, ~high, first)
 
 
+@inline
+def put_mask(core: Core, low: int, high: int) -> None:
+    """Set the mask register as a call's own business, which the kernel need not undo."""
+    modes = core.block.modes
+    modes.mask_low = low
+    modes.mask_high = high
+    modes.mask_site = modes.mask_site if modes.mask_is_count else 0
+
+
+@inline
+def reset_mask(core: Core) -> None:
+    put_mask(core, -1, -1)
+
+
+@inline
+def leave_counter_mode(core: Core) -> None:
+    modes = core.block.modes
+    modes.mask_site = 0 if modes.mask_is_count else modes.mask_site
+    modes.mask_is_count = False
+
+
+@inline
+def end_count_form(core: Core) -> None:
+    """Leave in the mask register what a call in the count form leaves there."""
+    if has(core, Feature.COUNTS_THROUGH_MASK):
+        core.block.modes.mask_is_count = False
+        reset_mask(core)
+
+
+@routine
+def counted_elements(core: Core) -> int:
+    """Return the mask register as the count that it is in counter mode."""
+    modes = core.block.modes
+    if not 0 <= modes.mask_low <= MAX_COUNT:
+        report(core, _NOT_A_COUNT, modes.mask_low, earlier_site=modes.mask_site)
+    core.job.counter = modes.mask_low
+    return modes.mask_low
+
+
 @routine
 def load_mask(core: Core, mask: Mask, dtype: int) -> None:
     """Put a call's mask in the mask register."""
@@ -70,13 +115,12 @@ def load_mask(core: Core, mask: Mask, dtype: int) -> None:
     lanes = lanes_of(dtype)
     if not is_bits:
         require_range(core, "mask", low, 0, MAX_COUNT)
-    if is_bits and (low & ~_low_bits(lanes) or high & ~_low_bits(lanes - 64)):
+    is_too_wide = low & ~_low_bits(lanes) or high & ~_low_bits(lanes - 64)
+    if is_bits and is_too_wide and not modes.mask_is_count:
         report(core, _TOO_WIDE, lanes, dtype)
     if not (is_bits or modes.mask_is_count):
         low, high = first_lanes(low)
-    modes.mask_low = low
-    modes.mask_high = high
-    modes.mask_site = modes.mask_site if modes.mask_is_count else 0
+    put_mask(core, low, high)
 
 
 @routine

@@ -2,6 +2,7 @@
 
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.stale import make_stale
 from ascend_sim._engine.machine.allocator import allocate, require_fit
 from ascend_sim._engine.machine.flags import event_of, receive, signal
 from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_QUEUES, BufferState, Core, Queue
@@ -126,6 +127,7 @@ def take_free(core: Core, index: int) -> int:
         if core.buffers[owner].state == BufferState.FREE:
             _take_over(core, owner)
             _enter(core, owner, BufferState.ALLOCATED)
+            make_stale(core, owner)
             return owner
     report(core, _NONE_FREE, queue.count, owner=queue.first)
     return 0

@@ -1,13 +1,12 @@
 """Spreads a launch's blocks over host threads.
 
-A few threads take the blocks in order. A block that waits at a barrier keeps its thread and
-passes its turn to another, so only kernels with barriers pay for a thread per block.
+A few threads take the blocks in order. A block that waits for others keeps its thread (see
+`turns`), so only kernels with barriers pay for a thread per block.
 """
 
 import ctypes
 import os
 import threading
-import time
 import weakref
 from collections import deque
 from collections.abc import Callable
@@ -21,13 +20,12 @@ import numpy as np
 from ascend_sim._base.soc import MAX_CORES
 from ascend_sim._base.tensors import Array, address_of
 from ascend_sim._compile.routines import Halt, Raised, host_function
-from ascend_sim._engine.machine import blocks
+from ascend_sim._engine.machine import blocks, turns
 from ascend_sim._engine.machine.state import (
     REGISTER_BYTES,
     Chip,
     Core,
     Declaration,
-    PipeIndex,
     Shared,
     Vector,
     attach,
@@ -37,7 +35,6 @@ from ascend_sim._engine.machine.state import (
 _SLACK_BYTES = 4096
 _SCRATCH_BYTES = 256 * 1024
 _KEPT_CORES = 96
-_TURN_POLL_SECONDS = 50e-6
 _INTERRUPT_POLL_SECONDS = 0.2
 
 
@@ -55,7 +52,9 @@ class _Workbench:
         core.ub, core.ub_shadow, core.junk_lanes, core.scratch = (
             address_of(self._memory) + offset for offset in offsets[1:]
         )
+        core.sleep.gate = turns.new_lock(is_held=True)
         weakref.finalize(self, free_vectors, core)
+        weakref.finalize(self, turns.free_lock, core.sleep.gate).atexit = False
 
 
 class _Host:
@@ -92,7 +91,7 @@ def numpy_layout(row: type[ctypes.Structure]) -> np.dtype[Any]:
 
 @dataclass
 class Stuck:
-    """A barrier that some blocks will never reach."""
+    """A wait for something that no other block will ever do."""
 
     site: int
     waiting: list[int]
@@ -108,7 +107,6 @@ class Outcome:
     raised: dict[int, tuple[Raised, int]] = field(default_factory=dict)
     """The blocks that raised an exception, each with the site of its last instruction."""
     stuck: Stuck | None = None
-    barriers: int = 0
 
 
 class Scheduler:
@@ -123,28 +121,27 @@ class Scheduler:
         self._threads = min(threads, shared.settings.block_dim)
         self._run_blocks = run_blocks
         self._benches: list[_Workbench] = []
-        self._lock = threading.Lock()
         self._done = threading.Event()
-        self._running = self._threads
-        self._waiting: dict[int, tuple[Core, threading.Lock]] = {}
-        self._ready: deque[threading.Lock] = deque()
-        self._answer = blocks.RELEASED
-        self._had_turn: dict[int, int] = {}
         self._failure: BaseException | None = None
+        shared.threads = shared.running = self._threads
+        shared.mutex = turns.new_lock(is_held=False)
 
     def __enter__(self) -> "Scheduler":
         return self
 
     def __exit__(self, *_: object) -> None:
+        if not self._done.is_set():
+            return
+        turns.free_lock(self._shared.mutex)
         # A core that was left in the middle of a block is not fit for reuse.
-        if self._done.is_set() and self._failure is None:
+        if self._failure is None:
             _host.benches.extend(self._benches)
 
     def run(self, *, on_this_thread: bool) -> Outcome:
         """Run every block. Compiled code goes to other threads, so that Ctrl-C is heard."""
         try:
             for _ in range(self._threads - on_this_thread):
-                _host.threads.submit(self._work)
+                self.start_thread()
             if on_this_thread:
                 self._work()
             while not self._done.wait(_INTERRUPT_POLL_SECONDS):
@@ -156,7 +153,18 @@ class Scheduler:
             raise
         if self._failure is not None:
             raise self._failure
+        self._find_stuck()
         return self.outcome
+
+    def start_thread(self) -> int:
+        _host.threads.submit(self._work)
+        return 1
+
+    def _find_stuck(self) -> None:
+        """Blame the waits that were abandoned, unless they waited for a block that was stopped."""
+        waiting, results = sorted(self.outcome.stopped), self._shared.results
+        if waiting and not self.outcome.raised and all(results[n].stuck_site for n in waiting):
+            self.outcome.stuck = Stuck(results[waiting[0]].stuck_site, waiting)
 
     def _work(self) -> None:
         try:
@@ -166,7 +174,7 @@ class Scheduler:
             core.chip = ctypes.pointer(self._chip)
             core.shared = ctypes.pointer(self._shared)
             self.outcome.cores.append(core)
-            _this_thread.scheduler, _this_thread.core = self, core
+            _this_thread.scheduler = self
             attach(core)
             blocks.prepare(core)
             while not self._run_until_stopped(core):
@@ -176,8 +184,10 @@ class Scheduler:
             self._shared.last_block = -1
         finally:
             attach(None)
+            is_over = turns.pass_turn(self._shared, 0)
             vars(_this_thread).clear()
-            self._pass_turn()
+            if is_over:
+                self._done.set()
 
     def _run_until_stopped(self, core: Core) -> bool:
         """Run blocks, and say whether there are none left."""
@@ -191,59 +201,5 @@ class Scheduler:
             return True
         return False
 
-    def _pass_turn(self) -> None:
-        """Let another block run, as this thread's has ended or is about to wait."""
-        with self._lock:
-            if self._ready:
-                self._ready.popleft().release()
-            elif self._shared.next_block <= self._shared.last_block:
-                _host.threads.submit(self._work)
-            elif self._running > 1:
-                self._running -= 1
-            elif self._waiting:
-                self._open_barrier()
-            else:
-                self._done.set()
 
-    def _open_barrier(self) -> None:
-        self.outcome.barriers += 1
-        waiting = sorted(self._waiting)
-        cores = [self._waiting[block][0] for block in waiting]
-        if len(waiting) < self._shared.settings.block_dim:
-            self._answer = blocks.ABANDONED
-            if not (self.outcome.stopped or self.outcome.raised):
-                self.outcome.stuck = Stuck(cores[0].site, waiting)
-        if self._shared.settings.timing:
-            arrivals = [core.block.pipes[PipeIndex.S].free for core in cores]
-            for lane in range(4):
-                self._shared.barrier_time[lane] = max(arrival[lane] for arrival in arrivals)
-        self._ready.extend(self._waiting.pop(block)[1] for block in waiting)
-        self._running = min(self._threads, len(waiting))
-        for _ in range(self._running):
-            self._ready.popleft().release()
-
-    def meet_at_barrier(self, block: int) -> int:
-        gate = threading.Lock()
-        gate.acquire()
-        self._shared.results[block].progress += 1
-        with self._lock:
-            self._waiting[block] = _this_thread.core, gate
-        self._pass_turn()
-        gate.acquire()
-        return self._answer
-
-    def wait_for_turn(self, block: int) -> int:
-        """Wait until every earlier block has ended or reached the next barrier."""
-        results = self._shared.results
-        epoch = results[block].progress
-        for earlier in range(block - 1, -1, -1):
-            while results[earlier].progress <= epoch and self._shared.last_block >= block:
-                time.sleep(_TURN_POLL_SECONDS)
-            if self._had_turn.get(earlier) == epoch:
-                break  # It has waited for those before it.
-        self._had_turn[block] = epoch
-        return 1
-
-
-host_function("meet_at_barrier", lambda block: _this_thread.scheduler.meet_at_barrier(block))
-host_function("wait_for_turn", lambda block: _this_thread.scheduler.wait_for_turn(block))
+host_function("start_thread", lambda _: _this_thread.scheduler.start_thread())

@@ -27,7 +27,7 @@ from ascend_sim._base.dtypes import (
 from ascend_sim._base.formats import HIFLOAT8_FIELDS, HIFLOAT8_INFINITY, HIFLOAT8_NAN
 from ascend_sim._base.operations import RoundMode
 from ascend_sim._engine.values.lanes import DOUBLE, SINGLE, Lanes
-from ascend_sim._engine.values.rounding import convert, decode, encode, rounded
+from ascend_sim._engine.values.rounding import convert, decode, encode, round_to_integral, rounded
 
 _FRACTION_BITS = 23
 _BIAS = 127
@@ -61,6 +61,7 @@ _MINIFLOATS = {
     FLOAT4_E2M1: _Minifloat(1, 0, 7, None),
     FLOAT4_E1M2: _Minifloat(2, 0, 7, None),
 }
+TINY_FLOATS = (*_MINIFLOATS, HIFLOAT8)
 
 
 def _with_sign(magnitude: Lanes, codes: Lanes, dtype: DType) -> Lanes:
@@ -178,3 +179,13 @@ def converted(value: Lanes, source: DType, target: DType) -> Lanes:
     if target in _MINIFLOATS:
         return _encode_minifloat(number, target)
     return _encode_hifloat8(number) if target is HIFLOAT8 else number
+
+
+def converted_in_mode(value: Lanes, source: DType, target: DType, mode: RoundMode) -> Lanes:
+    """Convert to or from a float of 8 bits or fewer. Only the 4-bit ones have a choice of modes."""
+    if target.bits == 4:
+        form = _MINIFLOATS[target]
+        power = (value.bits() & 0x7F80_0000).view(SINGLE).clamp(2.0**form.least_exponent, 8.0)
+        step = power * 2.0**-form.mantissa_bits
+        value = round_to_integral(value / step, mode) * step
+    return converted(value, source, target)

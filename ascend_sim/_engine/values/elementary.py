@@ -1,6 +1,7 @@
-"""exp and ln on float32 vectors, in plain multiplies and adds so that every host agrees."""
+"""Elementary functions on float32 vectors, in plain multiplies and adds so that hosts agree."""
 
 import math
+from collections.abc import Callable
 
 from ascend_sim._engine.values.lanes import SINGLE, Lanes
 
@@ -9,6 +10,7 @@ _LN2_HIGH = 355 / 512
 _LN2_LOW = math.log(2) - _LN2_HIGH
 _ROUNDER = 1.5 * 2**23
 """Adding this to a small float rounds it to an integer, which the low bits then hold."""
+_ESTIMATE_STEP = 1 << 23 - 8
 
 
 def _polynomial(x: Lanes, coefficients: list[float]) -> Lanes:
@@ -45,3 +47,16 @@ def ln(x: Lanes) -> Lanes:
     value = (f - (half_square - (s * (half_square + rest) + n * _LN2_LOW))) + n * _LN2_HIGH
     special = x.equals(0).choose(-math.inf, (x < 0).choose(math.nan, x))
     return ((x > 0) & (x < math.inf)).choose(value, special)
+
+
+def estimate(function: Callable[[Lanes], Lanes], x: Lanes, table_bits: int) -> Lanes:
+    """Return a function's value as a table gives it: 8 bits of it, for an interval's middle.
+
+    The first `table_bits` bits of the fraction of `x` choose the interval.
+    """
+    step = 1 << 23 - table_bits
+    middle = (x.bits() & -step | step >> 1).view(SINGLE)
+    is_normal = (abs(x) >= 2.0**-126) & (abs(x) < math.inf)
+    value = function(is_normal.choose(middle, x))
+    coarse = (value.bits() + (_ESTIMATE_STEP >> 1) & -_ESTIMATE_STEP).view(SINGLE)
+    return value.is_nan().choose(value, coarse)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from ascend_sim._base.dtypes import FLOAT16, INT32
+from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT32
 from ascend_sim._base.operations import Op, RoundMode
-from ascend_sim._engine.values import elementary
-from ascend_sim._engine.values.conversions import converted
+from ascend_sim._engine.values.conversions import TINY_FLOATS, converted, converted_in_mode
+from ascend_sim._engine.values.elementary import estimate, exp, ln
 from ascend_sim._engine.values.lanes import DOUBLE, SINGLE, Lanes
 from ascend_sim._engine.values.rounding import convert, rounded
 from ascend_sim._engine.values.steps import Step
@@ -21,6 +21,7 @@ _COMPARISONS = (
     Lanes.differs,
 )
 SELECT_SCALAR = 1
+ROUND_SHIFT = 1
 
 
 def _maximum(a: Lanes, b: Lanes) -> Lanes:
@@ -52,14 +53,19 @@ def _divide(a: Lanes, b: Lanes) -> Lanes:
 
 
 def _shift_left(a: Lanes, distance: Lanes) -> Lanes:
-    shifted = (distance >= a.width).choose(0, a << (distance & a.width - 1))
-    sign = 1 << a.width - 1
-    return (shifted & sign - 1) | (a & -sign) if a.is_signed else shifted
+    return (distance >= a.width).choose(0, a << (distance & a.width - 1))
 
 
 def _shift_right(a: Lanes, distance: Lanes) -> Lanes:
     emptied = a >> a.width - 1 if a.is_signed else a.of(0)
     return (distance >= a.width).choose(emptied, a >> (distance & a.width - 1))
+
+
+def _shift_right_in_mode(x: Step) -> Lanes:
+    shifted = _shift_right(x.a, x.scalar)
+    if x.mode != ROUND_SHIFT or not x.a.is_signed:
+        return shifted
+    return shifted + (x.scalar > 0).choose(_shift_right(x.a, x.scalar - 1) & 1, 0)
 
 
 def _product(x: Step, a: Lanes, b: Lanes) -> Lanes:
@@ -70,15 +76,29 @@ def _product(x: Step, a: Lanes, b: Lanes) -> Lanes:
 def _cast(x: Step) -> Lanes:
     if (x.source, x.target) == (INT32, FLOAT16):
         return (x.a.to(DOUBLE) * x.real).to(SINGLE)
-    return convert(x.a, x.source, x.target, RoundMode(x.mode))
+    mode = RoundMode(x.mode)
+    if x.source in TINY_FLOATS or x.target in TINY_FLOATS:
+        return converted_in_mode(x.a, x.source, x.target, mode)
+    if (x.source, x.target) == (FLOAT64, BFLOAT16):
+        # Rounding to odd first makes the two roundings act as one.
+        return convert(convert(x.a, FLOAT64, FLOAT32, RoundMode.CAST_ODD), FLOAT32, BFLOAT16, mode)
+    return convert(x.a, x.source, x.target, mode)
+
+
+def _fill(x: Step) -> Lanes:
+    return converted(x.real, FLOAT64, x.target) if x.target in TINY_FLOATS else x.scalar
 
 
 def _ramp(x: Step) -> Lanes:
     return x.scalar + x.index.to(x.scalar.value.type.element, is_signed=x.scalar.is_signed)
 
 
-def _reciprocal(a: Lanes) -> Lanes:
-    return a.of(1) / a
+def _inverse(a: Lanes) -> Lanes:
+    return _divide(a.of(1), a)
+
+
+def _inverse_root(a: Lanes) -> Lanes:
+    return _inverse(a.intrinsic("sqrt"))
 
 
 FORMULAS: dict[Op, Formula] = {
@@ -105,17 +125,17 @@ FORMULAS: dict[Op, Formula] = {
     Op.MINS: lambda x: _minimum(x.a, x.scalar),
     Op.LEAKY_RELU: lambda x: (x.a < 0).choose(x.a * x.scalar, x.a),
     Op.SHIFT_LEFT: lambda x: _shift_left(x.a, x.scalar),
-    Op.SHIFT_RIGHT: lambda x: _shift_right(x.a, x.scalar),
+    Op.SHIFT_RIGHT: _shift_right_in_mode,
     Op.AXPY: lambda x: x.dst + _product(x, x.a, x.scalar),
-    Op.EXP: lambda x: elementary.exp(x.a),
-    Op.LN: lambda x: elementary.ln(x.a),
+    Op.EXP: lambda x: exp(x.a),
+    Op.LN: lambda x: ln(x.a),
     Op.SQRT: lambda x: x.a.intrinsic("sqrt"),
-    Op.RSQRT: lambda x: _reciprocal(x.a.intrinsic("sqrt")),
-    Op.RECIPROCAL: lambda x: _reciprocal(x.a),
+    Op.RSQRT: lambda x: estimate(_inverse_root, x.a, 7) if x.estimates else _inverse_root(x.a),
+    Op.RECIPROCAL: lambda x: estimate(_inverse, x.a, 8) if x.estimates else _inverse(x.a),
     Op.ABS: lambda x: abs(x.a),
     Op.RELU: lambda x: _relu(x.a),
     Op.BITWISE_NOT: lambda x: ~x.a,
-    Op.DUPLICATE: lambda x: x.scalar,
+    Op.DUPLICATE: _fill,
     Op.CREATE_VEC_INDEX: _ramp,
     Op.COMPARE: lambda x: _COMPARISONS[x.mode](x.a, x.b),
     Op.COMPARE_SCALAR: lambda x: _COMPARISONS[x.mode](x.a, x.scalar),

@@ -29,7 +29,7 @@ from ascend_sim._engine.values.formulas import FORMULAS, Formula
 from ascend_sim._engine.values.lanes import DOUBLE
 from ascend_sim._engine.values.steps import LANES, Row, Step, Variant
 
-_FLAG_VALUES = 32
+_FLAG_VALUES = 64
 _LOOP = llir.FunctionType(llir.VoidType(), [ADDRESS])
 _addresses = np.zeros((len(Op), _FLAG_VALUES, DTYPE_COUNT, DTYPE_COUNT), np.int64)
 """Sparse: only the pages of the loops in use are ever touched."""

@@ -8,7 +8,7 @@ from numba.core import cgutils
 
 from ascend_sim._base.dtypes import FLOAT16, UINT1, DType
 from ascend_sim._compile.layouts import WORD
-from ascend_sim._engine.machine.chip import FLUSHES_SUBNORMALS, SATURATES_FLOAT16
+from ascend_sim._engine.machine.chip import ESTIMATES, FLUSHES_SUBNORMALS, SATURATES_FLOAT16
 from ascend_sim._engine.values.lanes import Lanes, type_suffix
 from ascend_sim._engine.values.rounding import FLOAT16_MAX, decode, encode, rounded
 
@@ -52,6 +52,7 @@ class Step:
         self.source = variant.source
         self.target = variant.target
         self.mode = variant.flags & _MODE_MASK
+        self.estimates = bool(variant.flags & ESTIMATES)
         self._builder = builder
         self._flags = variant.flags
         self._row = row

@@ -122,7 +122,7 @@ def run(
         except KernelError:
             pass  # The launches hold the findings.
     comparisons = [_comparison(output) for output in outputs]
-    is_clean = not any(launch.findings for launch in device.launches)
+    is_clean = not any(launch.faults for launch in device.launches)
     succeeded = is_clean and not any(each["mismatches"] for each in comparisons)
     for path, write in (
         (trace, device.save_trace),

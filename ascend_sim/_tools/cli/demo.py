@@ -55,7 +55,7 @@ def _run(soc: str, width: int) -> dict[str, Any]:
         seconds = time.perf_counter() - start
     launch = device.launches[0]
     return step | {
-        "ok": not (output.misses or launch.findings),
+        "ok": not (output.misses or launch.faults),
         "mismatches": output.misses,
         "largest_error": output.largest_error,
         "host_ms": 1000 * seconds,

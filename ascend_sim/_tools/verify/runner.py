@@ -138,7 +138,7 @@ class Runner:
 
 
 def _require_clean(device: Device) -> None:
-    if findings := [finding for launch in device.launches for finding in launch.findings]:
+    if findings := [finding for launch in device.launches for finding in launch.faults]:
         raise KernelError(findings)
 
 
