@@ -4,28 +4,23 @@ import string
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from ascend_sim._base import poison
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.operations import Op, RoundMode
 from ascend_sim._base.soc import Soc
-from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._base.tensors import Array
 from ascend_sim._compile.carriers import text_at
-from ascend_sim._compile.layouts import offset_of
-from ascend_sim._engine.checks import races
 from ascend_sim._engine.checks.faults import Fault
+from ascend_sim._engine.checks.stale import STALE_OUTPUT
 from ascend_sim._engine.checks.taint import REACHES_OUTPUT
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import UB_OVERFLOW
-from ascend_sim._engine.machine.patterns import ACCESS_BYTES
 from ascend_sim._engine.machine.scheduler import Outcome, Stuck, rows_of
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
     PIPES,
     REGISTERS,
-    Access,
     AccessKind,
     BufferState,
     Declaration,
@@ -33,10 +28,16 @@ from ascend_sim._engine.machine.state import (
     Report,
 )
 from ascend_sim._runtime.kernels import SourceMap
-from ascend_sim._runtime.memory import REGION_SHIFT, GlobalMemory
+from ascend_sim._runtime.memory import GlobalMemory
+from ascend_sim._runtime.races import search_races
 from ascend_sim._runtime.records import UbBuffer
 
-_VERBS = {AccessKind.READ: "reads", AccessKind.WRITE: "writes", AccessKind.ATOMIC: "adds to"}
+_VERBS = {
+    AccessKind.READ: "reads",
+    AccessKind.WRITE: "writes",
+    AccessKind.ATOMIC: "adds to",
+    AccessKind.CLEAR: "clears",
+}
 
 
 def _members(names: Iterable[object], bits: int) -> str:
@@ -114,7 +115,7 @@ class Diagnosis:
         outcome = self._outcome
         is_complete = self._last_block == block_dim - 1
         if check and is_complete:
-            self._search_races()
+            search_races(outcome.cores)
         reports = [
             row
             for core in outcome.cores
@@ -146,26 +147,10 @@ class Diagnosis:
             for rows in groups.values()
         ]
 
-    def _search_races(self) -> None:
-        cores = self._outcome.cores
-        if not any(core.published.count for core in cores):
-            return
-        # NumPy moves rows of plain words many times faster than structures.
-        parts = [rows_of(core.published, Access).view(np.int64) for core in cores]
-        words = np.concatenate(parts).reshape(-1, ACCESS_BYTES // 8)
-        start, kind, block, epoch = (
-            words[:, offset_of(Access, name) // 8] for name in ("start", "kind", "block", "epoch")
-        )
-        regions = start >> REGION_SHIFT
-        written = np.flatnonzero((np.bincount(regions, kind != AccessKind.READ) > 0)[regions])
-        entries = words[written[np.lexsort((block[written], start[written], epoch[written]))]]
-        scratch = np.zeros(races.KINDS * (len(entries) + 1), np.int64)
-        cores[0].block.first_report = cores[0].reports.count
-        races.find_races(cores[0], address_of(entries), len(entries), address_of(scratch))
-
     def _matters(self, row: Any) -> bool:
         """Drop junk that reached a fresh tensor which the kernel used as a workspace."""
-        return row["fault"] != REACHES_OUTPUT or not self._is_workspace(int(row["values"][0]))
+        needs_output = row["fault"] in (REACHES_OUTPUT, STALE_OUTPUT)
+        return not (needs_output and self._is_workspace(int(row["values"][0])))
 
     def _is_workspace(self, owner: int) -> bool:
         tensor = self._memory.tensors[owner - FIRST_TENSOR]

@@ -1,0 +1,53 @@
+"""Puts the cores' accesses to global memory in order, for the engine's search for races."""
+
+import numpy as np
+
+from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._compile.layouts import offset_of
+from ascend_sim._engine.checks import races
+from ascend_sim._engine.machine.patterns import ACCESS_BYTES
+from ascend_sim._engine.machine.scheduler import rows_of
+from ascend_sim._engine.machine.state import Access, AccessKind, Core
+from ascend_sim._runtime.memory import REGION_SHIFT
+
+_START, _LENGTH, _ROWS, _PITCH, _KIND, _BLOCK, _EPOCH = (
+    offset_of(Access, name) // 8
+    for name in ("start", "length", "rows", "pitch", "kind", "block", "epoch")
+)
+_FEW_RIVALS = 128
+
+
+def search_races(cores: list[Core]) -> None:
+    """Add the races to the first core's reports."""
+    if not any(core.published.count for core in cores):
+        return
+    # NumPy moves rows of plain words many times faster than structures.
+    parts = [rows_of(core.published, Access).view(np.int64) for core in cores]
+    entries = np.concatenate(parts).reshape(-1, ACCESS_BYTES // 8)
+    regions = entries[:, _START] >> REGION_SHIFT
+    is_written = np.bincount(regions, entries[:, _KIND] != AccessKind.READ) > 0
+    entries = _with_sparse_ones_split(entries[is_written[regions]])
+    entries = entries[np.lexsort((entries[:, _BLOCK], entries[:, _START], entries[:, _EPOCH]))]
+    scratch = np.zeros(races.KINDS * (len(entries) + 1), np.int64)
+    cores[0].block.first_report = cores[0].reports.count
+    races.find_races(cores[0], address_of(entries), len(entries), address_of(scratch))
+
+
+def _with_sparse_ones_split(entries: Array) -> Array:
+    """Split into rows each access that has fewer of them than others start within its span.
+
+    The search compares an access with all of those, which would take quadratic time.
+    """
+    starts, rows = entries[:, _START], entries[:, _ROWS]
+    if len(entries) <= _FEW_RIVALS or rows.max() == 1:
+        return entries
+    ends = starts + (rows - 1) * entries[:, _PITCH] + entries[:, _LENGTH]
+    ordered = np.sort(starts)
+    rivals = np.searchsorted(ordered, ends) - np.searchsorted(ordered, starts)
+    is_split = rivals > np.maximum(rows, _FEW_RIVALS)
+    counts = rows[is_split]
+    split = np.repeat(entries[is_split], counts, axis=0)
+    row = np.arange(len(split)) - np.repeat(np.cumsum(counts) - counts, counts)
+    split[:, _START] += row * split[:, _PITCH]
+    split[:, _ROWS], split[:, _PITCH] = 1, 0
+    return np.concatenate([entries[~is_split], split])
