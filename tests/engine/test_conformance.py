@@ -1,4 +1,4 @@
-"""Where the manual or a measurement on a chip says what a call does, and it is easy to get wrong."""
+"""What the manual, or a measurement on a chip, says of calls that are easy to get wrong."""
 
 import ml_dtypes
 import numpy as np

@@ -330,7 +330,9 @@ def test_cast_in_every_rounding_mode(source, target, modes, soc):
     ids=str,
 )
 def test_950_casts_to_a_tiny_float_and_back(wide, tiny, mode):
-    levels = np.unique(decode(np.arange(1 << tiny.bits, dtype="u1"), tiny))
+    codes = np.arange(1 << tiny.bits, dtype="u1")
+    is_in_numpy = tiny.name.startswith("float8")
+    levels = np.unique(codes.view(tiny.numpy).astype("f4") if is_in_numpy else decode(codes, tiny))
     levels = levels[np.abs(levels) <= 256]
     x = np.random.default_rng(0).uniform(-1, 1, 256) ** 3 * levels.max()
     x = x.astype(wide.numpy)
