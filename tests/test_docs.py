@@ -1,5 +1,6 @@
 """The manual: its examples run and print what it shows, and its tables and links are current."""
 
+import contextlib
 import re
 import runpy
 import subprocess
@@ -7,9 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from ascend_sim import asc
 from ascend_sim._engine.isa.forms import Instruction
+from ascend_sim._tools.cli import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 EXAMPLES = runpy.run_path(str(DOCS / "examples.py"))
@@ -45,6 +48,20 @@ def test_the_tutorials_tests_pass_on_two_chips(tmp_path):
     command = [sys.executable, "-m", "pytest", *plugin, "--ascend-soc", "A2,950", script.name]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_softmax_tutorial_is_short_and_its_commands_run(tmp_path):
+    text = TEXTS[DOCS / "own-operators.md"]
+    blocks = re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)
+    assert "".join(blocks).count("\n") < 100
+    EXAMPLES["refreshed"](text, tmp_path)
+    (tmp_path / "softmax.py").write_text("".join(blocks[:2]), encoding="utf-8")
+    commands = re.findall(r"^ascend-sim (.*)", text, re.M)
+    assert len(commands) == 4
+    with contextlib.chdir(tmp_path):
+        for command in commands:
+            result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
+            assert result.exit_code == 0, result.output
 
 
 @pytest.mark.parametrize("page", TABLES["PAGES"])
