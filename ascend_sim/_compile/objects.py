@@ -17,6 +17,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from ascend_sim._base.cache import cache_root
+from ascend_sim._base.forks import held_across_forks
 
 ENTRY = "entry"
 """The name of the one function of a module that `load` returns."""
@@ -24,6 +25,7 @@ ENTRY = "entry"
 _DIGEST_BYTES = hashlib.sha256().digest_size
 _serial_numbers = itertools.count()
 _addresses: dict[str, int] = {}
+held_across_forks(global_compiler_lock)
 
 
 def has_cpu_feature(name: str) -> bool:
@@ -114,9 +116,10 @@ def _build_and_keep(build: Callable[[], llvm.ModuleRef], symbol: str, file: Path
     # A cache that cannot be written costs time, not results.
     with contextlib.suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            draft.write(hashlib.sha256(file.name.encode() + code).digest() + code)
-        Path(draft.name).replace(file)
+        with tempfile.TemporaryDirectory(dir=file.parent) as drafts:
+            draft = Path(drafts) / file.name
+            draft.write_bytes(hashlib.sha256(file.name.encode() + code).digest() + code)
+            draft.replace(file)
     return code
 
 

@@ -2,12 +2,14 @@
 
 import importlib
 import inspect
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from ascend_sim._base.errors import TilingError, UsageError
+from ascend_sim._base.forks import held_across_forks
 from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from ascend_sim._runtime.launcher import Launchable
 
 T = TypeVar("T")
+
+_importing = held_across_forks(threading.RLock())
 
 
 class Dispatch(NamedTuple):
@@ -120,7 +124,8 @@ class KernelOp:
 def _imported(name: str) -> object:
     module, _, attribute = name.partition(":")
     try:
-        return getattr(importlib.import_module(module), attribute)
+        with _importing:
+            return getattr(importlib.import_module(module), attribute)
     except (ImportError, AttributeError) as error:
         raise UsageError(f"cannot import the kernel {name!r}: {error}") from error
 

@@ -6,21 +6,26 @@ import threading
 from functools import lru_cache
 
 from ascend_sim._base.findings import Site
+from ascend_sim._base.forks import held_across_forks
 from ascend_sim._engine.isa.forms import site_at
 
 # CPython 3.11 raises SystemError when two threads build syntax trees at once.
-_parser_lock = threading.Lock()
+_parser_lock = held_across_forks(threading.Lock())
+
+
+def parse(source: str) -> ast.Module:
+    """Return a file's syntax tree, which is empty if the file is not Python."""
+    try:
+        with _parser_lock:
+            return ast.parse(source)
+    except SyntaxError:
+        return ast.Module([], [])
 
 
 @lru_cache(maxsize=32)
 def _names_by_line(source: str) -> dict[int, str]:
     names = {}
-    try:
-        with _parser_lock:
-            tree = ast.parse(source)
-    except SyntaxError:
-        return {}
-    for node in ast.walk(tree):
+    for node in ast.walk(parse(source)):
         if not isinstance(node, ast.Assign | ast.AnnAssign | ast.Expr):
             continue
         call = node.value
