@@ -116,7 +116,11 @@ class CalleeType(CallableType):
     ) -> Signature:
         own = () if self.receiver is None else (self.receiver,)
         call = self.callee.resolve((*own, *args), dict(keywords))
-        remaining = list(call.callee.parameters.parameters.values())[len(own) :]
+        # The call is bound already, and Numba would misplace a keyword-only argument.
+        remaining = [
+            each.replace(kind=each.POSITIONAL_OR_KEYWORD)
+            for each in list(call.callee.parameters.parameters.values())[len(own) :]
+        ]
         chosen = CalleeType(call.callee, self.receiver)
         typed = signature(call.result, *call.args[len(own) :], recvr=chosen)
         return typed.replace(pysig=FieldSignature(remaining))

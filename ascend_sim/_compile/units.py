@@ -1,22 +1,26 @@
 """One Python function, lowered by Numba for one list of argument types."""
 
+import dis
+import itertools
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import EnumType, IntEnum
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, TypeAlias
 
 import llvmlite.binding as llvm
 from llvmlite import ir as llir
-from numba.core import compiler, errors, ir, types
+from numba.core import bytecode, compiler, errors, interpreter, ir, postproc, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.cpu_options import ParallelOptions
+from numba.core.inline_closurecall import InlineClosureCallPass
 from numba.core.ir_utils import build_definitions
 from numba.core.registry import cpu_target
 
 Function: TypeAlias = Callable[..., Any]
-Rewrite: TypeAlias = Callable[[ir.FunctionIR], None]
+Rewrite: TypeAlias = Callable[[ir.FunctionIR], object]
 
 _inlines = ContextVar("inlines", default=True)
 
@@ -43,6 +47,7 @@ class Unit:
     args: tuple[types.Type, ...]
     descriptor: Any
     library: Any
+    variables: Mapping[str, types.Type]
 
     def call(self, at: Emitter, values: Sequence[llir.Value]) -> llir.Value:
         # `add_linking_library` would also compile the callee to machine code.
@@ -73,6 +78,33 @@ def _modules(library: Any, seen: set[int]) -> Iterator[llvm.ModuleRef]:
         yield from _modules(callee, seen)
 
 
+class _KeepsTemporaries(interpreter.Interpreter):  # type: ignore[misc]
+    """Numba merges a temporary into the variable that takes it, even if `:=` uses it again."""
+
+    def _remove_unused_temporaries(self) -> None:
+        unused = self.assigner.unused_dests
+        self.current_block.body = [
+            each
+            for each in self.current_block.body
+            if not (
+                isinstance(each, ir.Assign) and each.target.is_temp and each.target.name in unused
+            )
+        ]
+
+
+def parse(function: Function) -> ir.FunctionIR:
+    """Return a function's IR, with the functions that it defines and calls written out in it."""
+    identity = bytecode.FunctionIdentity.from_function(function)
+    names = [step.opname for step in dis.get_instructions(function.__code__)]
+    stores_copy = any(a == "COPY" and b.startswith("STORE") for a, b in itertools.pairwise(names))
+    reader = (_KeepsTemporaries if stores_copy else interpreter.Interpreter)(identity)
+    body = reader.interpret(bytecode.ByteCode(identity))
+    if any(isinstance(each, CodeType) for each in function.__code__.co_consts):
+        InlineClosureCallPass(body, ParallelOptions(False), {}, False).run()
+    postproc.PostProcessor(body).run(False)
+    return body
+
+
 def lower(
     function: Function,
     args: Sequence[types.Type],
@@ -94,7 +126,7 @@ def lower(
     flags.error_model = "python" if guarded else "numpy"
     with global_compiler_lock, warnings.catch_warnings():
         warnings.simplefilter("ignore", errors.NumbaWarning)
-        body = compiler.run_frontend(function)
+        body = parse(function)
         rewrite(body)
         body._definitions = build_definitions(body.blocks)
         token = _inlines.set(inlines)
@@ -105,7 +137,13 @@ def lower(
         finally:
             _inlines.reset(token)
     signature = compiled.signature
-    return Unit(signature.return_type, signature.args, compiled.fndesc, compiled.library)
+    return Unit(
+        signature.return_type,
+        signature.args,
+        compiled.fndesc,
+        compiled.library,
+        compiled.fndesc.typemap,
+    )
 
 
 def assignments(body: ir.FunctionIR) -> Iterator[ir.Assign]:

@@ -1,18 +1,16 @@
-"""Checks on a user's own scalar code: endless loops, and integers that differ from the chip's.
+"""Checks on a kernel's own scalar code: where it would differ from Python, or from the chip.
 
-Kernels compute with Python's integers here: 64 bits wide, with `//` and `%` rounding down. In
-pyasc an `int` has 32 bits and division truncates. Where that changes a result, it is reported.
+Kernels compute with Python's integers here: `//` and `%` round down, and there are 64 bits. In
+pyasc an `int` has 32 bits and division truncates. Where either changes a result, it is reported.
 """
 
-import inspect
-import operator
-from collections.abc import Callable
+import math
 
 from llvmlite import ir as llir
 from numba.core import cgutils, types
 
-from ascend_sim._compile.callees import ArgTypes, Callee, Values, primitive
-from ascend_sim._compile.carriers import INTEGER
+from ascend_sim._compile.callees import Callee, primitive
+from ascend_sim._compile.carriers import emit_text
 from ascend_sim._compile.layouts import WORD, RefType, field_place
 from ascend_sim._compile.routines import routine
 from ascend_sim._compile.units import Emitter
@@ -29,6 +27,7 @@ _WRAPS = Fault(
     "pass a size as numpy.int64, or in a 64-bit Field, to say that the kernel computes in 64 bits",
     severity="warning",
 )
+_TOO_WIDE = Fault("integer-overflow", "{0:,} {1:text} {2:,} does not fit a 64-bit integer")
 _TRUNCATES = Fault(
     "integer-division",
     "dividing {0} by {1} rounds down here, and towards zero on the chip",
@@ -42,10 +41,21 @@ _KEEPS_FRACTION = Fault(
     severity="warning",
 )
 _BY_ZERO = Fault("bad-parameter", "this divides {0} by zero")
+_NEGATIVE_SHIFT = Fault("bad-parameter", "this shifts by {0}, which is negative")
+_NEGATIVE_POWER = Fault(
+    "bad-parameter", "{0} ** {1} is not an integer", "make the base a float, as in 2.0 ** n"
+)
+_UNDEFINED = Fault("bad-parameter", "{0:text}, which is an error in Python")
+_UNREPRESENTABLE = Fault("bad-parameter", "{0:text}() gets a float that no 64-bit integer holds")
+_UNASSIGNED = Fault(
+    "bad-parameter",
+    "{0:text} is read before anything is assigned to it",
+    "give it a value on every path to this line",
+)
 
 
 @routine
-def _check_width(result: int, left: int, right: int) -> None:
+def check_width(result: int, left: int, right: int) -> None:
     core = current_core()
     were_narrow = -INT32_LIMIT <= left < INT32_LIMIT and -INT32_LIMIT <= right < INT32_LIMIT
     if core.settings.narrow_integers and were_narrow:
@@ -53,7 +63,12 @@ def _check_width(result: int, left: int, right: int) -> None:
 
 
 @routine
-def _check_floor_division(left: int, right: int) -> None:
+def too_wide(left: int, symbol: str, right: int) -> None:
+    report(current_core(), _TOO_WIDE, left, symbol, right)
+
+
+@routine
+def check_floor_division(left: int, right: int) -> None:
     if right == 0:
         report(current_core(), _BY_ZERO, left)
     if (left < 0) != (right < 0) and left % right != 0:
@@ -61,65 +76,64 @@ def _check_floor_division(left: int, right: int) -> None:
 
 
 @routine
-def _check_true_division(left: int, right: int) -> None:
+def check_true_division(left: int, right: int) -> None:
     if right == 0:
         report(current_core(), _BY_ZERO, left)
     if left % right != 0:
         report(current_core(), _KEEPS_FRACTION, left, right)
 
 
-def _call_if(at: Emitter, condition: llir.Value, check: object, *words: llir.Value) -> None:
+@routine
+def negative_shift(count: int) -> None:
+    report(current_core(), _NEGATIVE_SHIFT, count)
+
+
+@routine
+def check_power(base: int, exponent: int, result: int, is_word: bool) -> None:
+    """With `is_word`, the result may be any pattern of 64 bits."""
+    if exponent < 0:
+        report(current_core(), _NEGATIVE_POWER, base, exponent)
+    held = float(result) + (2.0**64 if is_word and result < 0 < base else 0.0)
+    if abs(base) > 1 and abs(math.pow(base, exponent) - held) > 2.0**32:
+        report(current_core(), _TOO_WIDE, base, "**", exponent)
+
+
+@routine
+def undefined(what: str) -> None:
+    """The zeros that a shape-only launch reads in place of data are no fault of the kernel."""
+    core = current_core()
+    if not core.is_data_dependent:
+        report(core, _UNDEFINED, what)
+
+
+@routine
+def unrepresentable(function: str) -> None:
+    core = current_core()
+    if not core.is_data_dependent:
+        report(core, _UNREPRESENTABLE, function)
+
+
+@routine
+def _unassigned(name: str) -> None:
+    report(current_core(), _UNASSIGNED, name)
+
+
+def call_if(at: Emitter, condition: llir.Value, check: object, *words: llir.Value | str) -> None:
+    """Emit a call that is rarely made, and that reports at the current line."""
     assert isinstance(check, Callee)
     with cgutils.if_unlikely(at.builder, condition):
         emit_site(at)
-        check.emit(at, (types.int64,) * len(words), words)
+        values = [emit_text(at, word) if isinstance(word, str) else word for word in words]
+        check.emit(at, (types.int64,) * len(values), values)
 
 
-def _guard_width(operation: str) -> Callable[..., None]:
-    def generate(at: Emitter, left: llir.Value, right: llir.Value) -> None:
-        result = getattr(at.builder, operation)(left, right)
-        shifted = at.builder.add(result, WORD(INT32_LIMIT))
-        is_wide = at.builder.icmp_unsigned(">=", shifted, WORD(2 * INT32_LIMIT))
-        _call_if(at, is_wide, _check_width, result, left, right)
+def require_assigned(name: str) -> object:
+    """Return a function for compiled code, which takes whether this variable has a value."""
 
-    return generate
+    def generate(at: Emitter, is_assigned: llir.Value) -> None:
+        call_if(at, at.builder.not_(is_assigned), _unassigned, name)
 
-
-def _guard_floor_division(at: Emitter, left: llir.Value, right: llir.Value) -> None:
-    signs = at.builder.or_(left, at.builder.sub(right, WORD(1)))
-    _call_if(at, at.builder.icmp_signed("<", signs, WORD(0)), _check_floor_division, left, right)
-
-
-def _guard_true_division(at: Emitter, left: llir.Value, right: llir.Value) -> None:
-    _call_if(at, cgutils.true_bit, _check_true_division, left, right)
-
-
-class _Guard(Callee):
-    """Runs before an operator, if its operands are integers that are not both constants."""
-
-    name = "guard"
-    parameters = inspect.signature(operator.add)
-
-    def __init__(self, generate: Callable[..., None]) -> None:
-        self._generate = generate
-
-    def result_of(self, args: ArgTypes) -> types.Type:
-        return types.none
-
-    def emit(self, at: Emitter, args: ArgTypes, values: Values) -> None:
-        are_integers = all(isinstance(arg, types.Integer) for arg in args)
-        if are_integers and not all(isinstance(arg, types.Literal) for arg in args):
-            pairs = zip(args, values, strict=True)
-            self._generate(at, *(INTEGER.convert(at, arg, value) for arg, value in pairs))
-
-
-GUARDS = {
-    operator.add: _Guard(_guard_width("add")),
-    operator.mul: _Guard(_guard_width("mul")),
-    operator.floordiv: _Guard(_guard_floor_division),
-    operator.mod: _Guard(_guard_floor_division),
-    operator.truediv: _Guard(_guard_true_division),
-}
+    return primitive(generate)(lambda is_assigned: None)
 
 
 def _emit_tick(at: Emitter) -> None:
@@ -136,3 +150,8 @@ def _emit_tick(at: Emitter) -> None:
 @primitive(_emit_tick)
 def tick() -> None:
     """Charge one turn of a loop to the instruction budget."""
+
+
+@primitive(emit_site)
+def mark_line() -> None:
+    """Leave the line in the core, before something that Numba raises for without one."""

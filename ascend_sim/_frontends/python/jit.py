@@ -1,6 +1,5 @@
 """`@asc.jit`: a function that runs on a core, as a kernel or as a subroutine of one."""
 
-import copy
 import ctypes
 import importlib
 import inspect
@@ -9,27 +8,31 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
 import llvmlite.binding as llvm
 from llvmlite import ir as llir
-from numba.core import compiler, errors, types
+from numba.core import errors, ir, types
 from numba.core.compiler_lock import global_compiler_lock
 
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.findings import Site
 from ascend_sim._compile import objects
-from ascend_sim._compile.callees import ArgTypes, Callee, Values
+from ascend_sim._compile.callees import ArgTypes, Callee, Values, refuse
+from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import ENGINE_SOURCES
-from ascend_sim._compile.units import Emitter, Function, Unit, lower
+from ascend_sim._compile.units import Emitter, Function, Unit, lower, parse
 from ascend_sim._engine.isa.forms import compile_error
 from ascend_sim._engine.machine.state import attached
+from ascend_sim._frontends.python.aliases import Aliases, Returns
 from ascend_sim._frontends.python.arguments import Arguments
+from ascend_sim._frontends.python.debugging import running, with_chip_floats
 from ascend_sim._frontends.python.entry import entry_module
 from ascend_sim._frontends.python.messages import explain, site_of
 from ascend_sim._frontends.python.names import PythonSources
 from ascend_sim._frontends.python.reads import Reads
-from ascend_sim._frontends.python.rewrite import assign_mutations, rewrite_kernel
+from ascend_sim._frontends.python.rewrite import rewrite_kernel
 from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.kernels import Invocation, MachineCode
 from ascend_sim._runtime.launcher import Launchable
@@ -95,6 +98,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         self._function: Function = function
         self._units: dict[tuple[object, ...], tuple[Reads, Unit]] = {}
         self._entries: dict[ArgTypes, tuple[Reads, int]] = {}
+        self.returns = Returns()
         self._is_compiling = False
         self._vetted: set[bool] = set()
 
@@ -121,14 +125,13 @@ class Kernel(Callee, Launchable, Generic[P, R]):
 
     @contextmanager
     def _interpreter(self, arguments: Arguments) -> Iterator[Callable[[], None]]:
-        function: Function = self._function
+        function = self._as_python
 
         def run_block() -> None:
-            # Each block gets its own structs, as it does when compiled.
-            values = arguments.values
-            function(
-                *(value if isinstance(value, Kernel) else copy.copy(value) for value in values)
-            )
+            running.options = self.options
+            values = dict(zip(self.parameters.parameters, map(_own, arguments.values), strict=True))
+            bound = inspect.BoundArguments(self.parameters, values)  # type: ignore[arg-type]
+            function(*bound.args, **bound.kwargs)
 
         self._vet(is_subroutine=False)
         yield run_block
@@ -137,7 +140,10 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         if attached() is None:
             raise UsageError(f"launch a kernel with {self.name}[block_dim](...)")
         self._vet(is_subroutine=True)
-        return cast(R, self._function(*args, **keywords))
+        if reason := self._misfit(running.options):
+            frame = sys._getframe(1)
+            raise compile_error(reason, Site(frame.f_code.co_filename, frame.f_lineno))
+        return cast(R, self._as_python(*args, **keywords))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle by name or else as the plain function, which a worker compiles for itself."""
@@ -150,15 +156,34 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         return self._unit(args, is_subroutine=True).result
 
     def bind(self, args: ArgTypes, keywords: Mapping[str, types.Type]) -> ArgTypes:
+        if reason := self._misfit(_build.get().options):
+            raise refuse(reason)
+        if self._function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+            raise refuse(
+                f"the subroutine {self.name} cannot take *args or **keywords; pass a tuple"
+            )
         # Otherwise each constant argument would compile the function again.
         return tuple(map(types.unliteral, super().bind(args, keywords)))
 
     def emit(self, at: Emitter, args: ArgTypes, values: Values) -> llir.Value:
         return self._unit(args, is_subroutine=True).call(at, values)
 
+    @cached_property
+    def _as_python(self) -> Function:
+        return with_chip_floats(self._function)
+
+    def _misfit(self, launched: Options) -> str | None:
+        """Say why this cannot be a subroutine of a kernel with these options."""
+        if launched.auto_sync and not self.options.auto_sync:
+            return (
+                f"{self.name} has auto_sync=False, which holds for a whole launch; "
+                "put it on the launched kernel"
+            )
+        return None
+
     def _unit(self, args: ArgTypes, *, is_subroutine: bool) -> Unit:
         build = _build.get()
-        key = args, is_subroutine, build.options.check_scalars, build.options.inline
+        key = args, is_subroutine, build.options
         if key in self._units and self._units[key][0].is_current():
             return self._units[key][1]
         if self._is_compiling:
@@ -173,13 +198,19 @@ class Kernel(Callee, Launchable, Generic[P, R]):
 
     def _lower(self, args: ArgTypes, is_subroutine: bool, build: _Build) -> Unit:
         guarded, inlines = build.options.check_scalars, build.options.inline
-        rewrite = partial(rewrite_kernel, is_subroutine=is_subroutine, guarded=guarded)
+        aliases: list[Aliases] = []
+
+        def rewrite(body: ir.FunctionIR) -> None:
+            aliases.append(rewrite_kernel(body, is_subroutine=is_subroutine, guarded=guarded))
+
         try:
             unit = lower(self._function, args, None, rewrite, guarded=guarded, inlines=inlines)
+            returns = aliases[0].check(unit.variables)
         except Exception as error:
             raise explain(error, self._function, args) from None
         if not build.reads.is_current():
             raise _ChangedMeanwhile
+        self.returns = Returns(*map(max, self.returns, returns))
         return unit
 
     def _vet(self, *, is_subroutine: bool) -> None:
@@ -188,8 +219,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
             return
         try:
             with global_compiler_lock:
-                body = compiler.run_frontend(self._function)
-                assign_mutations(body, is_subroutine=is_subroutine)
+                Aliases(parse(self._function), is_subroutine=is_subroutine).check({})
         except errors.TypingError as error:
             raise explain(error, self._function) from None
         except (errors.NumbaError, errors.UnsupportedBytecodeError):
@@ -221,6 +251,15 @@ class Kernel(Callee, Launchable, Generic[P, R]):
             return entry_module(self._unit(args, is_subroutine=False))
         finally:
             _build.reset(token)
+
+
+def _own(value: Any) -> Any:
+    """Return a block's own copy of an argument, as it has when compiled."""
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_own, value))
+    if isinstance(value, Value):
+        return value._of(*(_own(getattr(value, name)) for name in value._fields()))
+    return value
 
 
 def _imported(module: str, name: str) -> object:

@@ -5,22 +5,24 @@ assignment to its variable.
 """
 
 import builtins
+import dis
 import inspect
 from collections.abc import Iterator
-from typing import Any
 
 from llvmlite import ir as llir
-from numba.core import errors, ir, types
-from numba.core.analysis import compute_cfg_from_blocks
+from numba.core import ir, types
+from numba.core.ir_utils import build_definitions
 
 from ascend_sim._compile.callees import ArgTypes, Callee, Values, refuse
 from ascend_sim._compile.records import Record, ValueType
 from ascend_sim._compile.units import Emitter, assignments, fold_names, is_expression
 from ascend_sim._engine.isa.forms import MUTATORS
-from ascend_sim._frontends.python.aliases import aliases_before, origin_of
-from ascend_sim._frontends.python.guards import GUARDS, tick
+from ascend_sim._frontends.python.aliases import Aliases
+from ascend_sim._frontends.python.scalars import count_turns, guard_unassigned, rewrite_scalars
+from ascend_sim._frontends.python.statements import call, origin_of, refusal
 
 _PYTHON_ONLY = (builtins.print, builtins.breakpoint, builtins.input)
+_REFUSED_STATEMENTS = {"DELETE_FAST": "del", "PUSH_EXC_INFO": "try or with"}
 
 
 class _WithField(Callee):
@@ -46,29 +48,11 @@ class _WithField(Callee):
         return at.builder.insert_value(values[0], converted, list(fields).index(self.name))
 
 
-def _call(
-    scope: ir.Scope, callee: object, args: list[ir.Var], target: ir.Var | None, loc: ir.Loc
-) -> list[ir.Assign]:
-    function = scope.make_temp(loc)
-    return [
-        ir.Assign(ir.Global("callee", callee, loc), function, loc),
-        ir.Assign(ir.Expr.call(function, args, (), loc), target or scope.make_temp(loc), loc),
-    ]
-
-
-def _refusal(reason: str, loc: ir.Loc) -> errors.TypingError:
-    return errors.TypingError(str(refuse(reason)), loc=loc)
-
-
 class _Mutations:
-    def __init__(self, body: ir.FunctionIR, *, is_subroutine: bool) -> None:
+    def __init__(self, body: ir.FunctionIR) -> None:
         self._body = body
-        self._parameters = set(body.arg_names) if is_subroutine else set()
-        self._aliases_before = aliases_before(body)
-        self._aliases: dict[str, str] = {}
 
     def rewrite(self, statement: ir.Stmt, scope: ir.Scope) -> Iterator[ir.Stmt]:
-        self._aliases = dict(sorted(self._aliases_before.get(id(statement), ())))
         if isinstance(statement, ir.SetAttr):
             yield from self._set_field(
                 statement.target, statement.attr, statement.value, scope, statement.loc
@@ -84,7 +68,7 @@ class _Mutations:
         self, record: ir.Var, field: str, value: ir.Var, scope: ir.Scope, loc: ir.Loc
     ) -> Iterator[ir.Stmt]:
         changed = scope.make_temp(loc)
-        yield from _call(scope, _WithField(field), [record, value], changed, loc)
+        yield from call(scope, _WithField(field), [record, value], changed, loc)
         yield from self._store(record, changed, scope, loc)
 
     def _store(
@@ -95,54 +79,52 @@ class _Mutations:
             yield from self._set_field(origin.value, origin.attr, value, scope, loc)
             return
         if not isinstance(origin, ir.Var) or origin.is_temp:
-            raise _refusal("only a handle or struct in a variable of its own can be changed", loc)
-        name = origin.unversioned_name
-        if name in self._parameters:
-            reason = (
-                f"the caller would not see this change to the parameter {name}; return it instead"
-            )
-            raise _refusal(reason, loc)
-        if name in self._aliases:
-            other = self._aliases[name]
-            reason = (
-                f"{name} and {other} are one object in pyasc and two here; make each separately"
-            )
-            raise _refusal(reason, loc)
+            raise refusal("only a handle or struct in a variable of its own can be changed", loc)
         yield ir.Assign(value, origin, loc)
 
 
-def assign_mutations(body: ir.FunctionIR, *, is_subroutine: bool) -> None:
-    mutations = _Mutations(body, is_subroutine=is_subroutine)
-    for block in body.blocks.values():
-        block.body = [new for old in block.body for new in mutations.rewrite(old, block.scope)]
-
-
-def _guarded(statement: ir.Stmt, scope: ir.Scope) -> Iterator[ir.Stmt]:
-    value: Any = getattr(statement, "value", None)
-    if is_expression(value, "binop") or is_expression(value, "inplace_binop"):
-        guard = GUARDS.get(value.fn if value.op == "binop" else value.immutable_fn)
-        if guard is not None:
-            yield from _call(scope, guard, [value.lhs, value.rhs], None, statement.loc)
-    yield statement
-
-
-def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -> None:
-    """Rewrite in place. `guarded` adds the checks on integers that users' code needs."""
-    fold_names(body)
+def _refuse_unsupported(body: ir.FunctionIR) -> None:
+    """Refuse what Numba would compile with another meaning than Python's."""
+    code = body.func_id.code
+    if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE):
+        raise refusal("a kernel cannot yield or await", body.loc)
+    for step in dis.get_instructions(code):
+        if step.opname in _REFUSED_STATEMENTS:
+            lines = [line for start, _, line in code.co_lines() if line and start <= step.offset]
+            reason = f"a kernel cannot use {_REFUSED_STATEMENTS[step.opname]}"
+            raise refusal(reason, body.loc.with_lineno(lines[-1]))
+    called = {
+        id(origin_of(body, each.value.func))
+        for each in assignments(body)
+        if is_expression(each.value, "call")
+    }
     for assignment in assignments(body):
         value = assignment.value
-        if is_expression(value, "build_list"):
-            assignment.value = ir.Expr.build_tuple(value.items, value.loc)
-        elif isinstance(value, ir.Global) and any(value.value is f for f in _PYTHON_ONLY):
-            raise _refusal(f"{value.name}() works only with Device(debug=True)", value.loc)
-    assign_mutations(body, is_subroutine=is_subroutine)
-    for block in body.blocks.values() if guarded else ():
-        block.body = [new for old in block.body for new in _guarded(old, block.scope)]
-    for label in _loop_heads(body):
-        block = body.blocks[label]
-        block.body[:0] = _call(block.scope, tick, [], None, block.body[0].loc)
+        if isinstance(value, ir.Global) and any(value.value is f for f in _PYTHON_ONLY):
+            raise refusal(f"{value.name}() works only with Device(debug=True)", value.loc)
+        if is_expression(value, "make_function"):
+            reason = "a function made in a kernel can only be called there; use @asc.jit"
+            raise refusal(reason, value.loc)
+        if is_expression(value, "getattr") and value.attr in MUTATORS and id(value) not in called:
+            raise refusal(f"{value.attr} must be called where it is named", value.loc)
+        is_update = is_expression(value, "inplace_binop")
+        if is_update and is_expression(origin_of(body, value.rhs), "build_list"):
+            raise refusal("a list cannot grow in a kernel", value.loc)
 
 
-def _loop_heads(body: ir.FunctionIR) -> set[int]:
-    graph = compute_cfg_from_blocks(body.blocks)
-    return {head for _, head in graph._back_edges}
+def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -> Aliases:
+    """Rewrite in place, and return the check that waits for the types."""
+    fold_names(body)
+    body._definitions = build_definitions(body.blocks)
+    _refuse_unsupported(body)
+    for assignment in assignments(body):
+        if is_expression(assignment.value, "build_list"):
+            assignment.value = ir.Expr.build_tuple(assignment.value.items, assignment.value.loc)
+    aliases = Aliases(body, is_subroutine=is_subroutine)
+    guard_unassigned(body)
+    mutations = _Mutations(body)
+    for block in body.blocks.values():
+        block.body = [new for old in block.body for new in mutations.rewrite(old, block.scope)]
+    rewrite_scalars(body, is_checked=guarded)
+    count_turns(body)
+    return aliases

@@ -1,5 +1,6 @@
 """Tiling structs whose fields declare their width."""
 
+import copy
 import sys
 from collections.abc import Iterator
 from types import FrameType
@@ -69,7 +70,8 @@ class StructField:
 
     def __init__(self, struct_cls: type["Struct"], default: object = None, name: str = "") -> None:
         self.struct_cls = struct_cls
-        self.default = _REQUIRED if default is None else default
+        has_defaults = all(hasattr(struct_cls, field) for field in struct_cls._fields())
+        self.default = default or (struct_cls() if has_defaults else _REQUIRED)
 
 
 class Struct(Record):
@@ -102,7 +104,8 @@ class Struct(Record):
     def __init__(self, *args: object, **keywords: object) -> None:
         super().__init__(*args, **keywords)
         for name, value in vars(self).items():
-            self._assign(name, value, sys._getframe(1))
+            is_default = isinstance(value, Struct) and value is getattr(type(self), name, None)
+            self._assign(name, copy.deepcopy(value) if is_default else value, sys._getframe(1))
 
     def __setattr__(self, name: str, value: object) -> None:
         self._assign(name, value, sys._getframe(1))
@@ -113,6 +116,8 @@ class Struct(Record):
         if isinstance(field, Field) and field.dtype.is_int() and (core := attached()):
             leave_site(core, caller)
             value = narrowed(field.label, value, field.dtype._tag)
+        elif isinstance(field, Field) and field.dtype.is_float() and attached():
+            value = float(value)
         vars(self)[name] = value
 
     def _leaves(self) -> Iterator[tuple[Field, Any]]:
