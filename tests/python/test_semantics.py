@@ -154,6 +154,7 @@ def past_a_tuple(n):
 
 def change_in_a_loop(n):
     p, q = asc.DataCopyParams(), asc.DataCopyParams()
+    p.block_len = q.block_len = n
     for r in (p, q):
         r.block_len = 5
     return p.block_len

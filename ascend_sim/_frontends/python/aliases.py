@@ -4,6 +4,7 @@ Compiled code holds them by value. So the objects that each variable may hold ar
 the function, and a change is refused if the object can still be reached in another way.
 """
 
+import copy
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -44,6 +45,13 @@ class Returns(NamedTuple):
     within: bool = False
     global_name: str = ""
 
+    def joined(self, other: "Returns") -> "Returns":
+        return Returns(
+            self.arguments or other.arguments,
+            self.within or other.within,
+            self.global_name or other.global_name,
+        )
+
 
 def _parts(kind: types.Type, path: Path = ()) -> Iterator[tuple[Path, type]]:
     kind = kind.type if isinstance(kind, types.Optional) else kind
@@ -70,9 +78,7 @@ class Aliases:
 
     def __init__(self, body: ir.FunctionIR, *, is_subroutine: bool) -> None:
         self._is_subroutine = is_subroutine
-        self._blocks = {label: list(block.body) for label, block in body.blocks.items()}
-        # Compiling changes statements in place.
-        self._values = {id(each): getattr(each, "value", None) for each in self._statements()}
+        self._blocks = {label: list(map(_copied, each.body)) for label, each in body.blocks.items()}
         self._receivers = {id(each): _receiver(body, each) for each in self._statements()}
         self._iterators = {
             each.target.name for each in self._statements() if _is_iterator(body, each)
@@ -124,23 +130,23 @@ class Aliases:
         return at_entry
 
     def _after(self, statement: Any, state: State) -> State:
-        if isinstance(statement, ir.SetAttr):
-            root, path = self._receivers[id(statement)]
+        if isinstance(statement, ir.SetAttr) and (receiver := self._receivers[id(statement)]):
+            root, path = receiver
             path = (*path, statement.attr)
             kept = {pair for pair in state.get(root, ()) if pair[0][: len(path)] != path}
             given = {((*path, *p), each) for p, each in state.get(statement.value.name, ())}
             return state | {root: frozenset(kept | given)}
         if not isinstance(statement, ir.Assign):
             return state
-        held = self._shared(self._values[id(statement)], statement, state)
-        if not held or is_expression(self._values[id(statement)], "call"):
+        held = self._shared(statement.value, statement, state)
+        if not held or is_expression(statement.value, "call"):
             state = {name: _aged(each, id(statement)) for name, each in state.items()}
             held = _aged(held, id(statement)) | self._made(statement)
         others = {name: each for name, each in state.items() if name != statement.target.name}
         return others | {statement.target.name: held} if held else others
 
     def _made(self, statement: ir.Assign) -> Held:
-        value, owner = self._values[id(statement)], ""
+        value, owner = statement.value, ""
         if isinstance(value, ir.Global | ir.FreeVar):
             owner = f"global {value.name}"
         elif isinstance(value, ir.Arg) and self._is_subroutine:
@@ -246,10 +252,18 @@ class Aliases:
             source = statement
             if isinstance(statement, ir.Assign):
                 live.discard(statement.target.name)
-                source = self._values[id(statement)]
+                source = statement.value
             read = [source] if isinstance(source, ir.Var) else getattr(source, "list_vars", list)()
             live.update(variable.name for variable in read)
         return live
+
+
+def _copied(statement: Any) -> Any:
+    """Compiling renames the variables of statements in place."""
+    twin = copy.copy(statement)
+    if isinstance(value := getattr(twin, "value", None), ir.Expr):
+        twin.value = ir.Expr(value.op, value.loc, **value._kws)
+    return twin
 
 
 def _aged(held: Held, statement: int) -> Held:

@@ -121,7 +121,9 @@ class _Scalars:
         args, loc = statement.value.args, statement.loc
         function = constant_of(self._body, statement.value.func, None)
         if function is pow and len(args) == 2:
-            yield from self._operator(statement, operator.pow, operator.pow, *args, scope)
+            yield from self._operator(
+                statement, operator.pow, operator.pow, args[0], args[1], scope
+            )
         elif not (self._is_checked and args and callable(function)):
             yield statement
         elif any(function is each for each in _TO_INTEGER) and len(args) == 1:
