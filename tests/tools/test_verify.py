@@ -86,7 +86,7 @@ def test_all_three_formats_in_a_folder(tmp_path):
     ]
     reasons = {
         "2": ("skipped", "above 16,777,216 elements"),
-        "3": ("skipped", "status 161002"),
+        "3": ("failed", "status 161002"),
         "4": ("failed", "a.json, case 4: it has no 'aclnn_name'"),
         "off": ("skipped", "disabled"),
         "other": ("skipped", "lacks the operator: mat_mul"),
@@ -175,7 +175,11 @@ def test_a_cell_is_never_evaluated(tmp_path):
 
 @pytest.mark.parametrize(
     ("offset", "slack", "outcome"),
-    [(1.0, 0.0, ("failed", False)), (np.nan, 9.0, ("failed", False)), (1.0, 2.0, ("passed", True))],
+    [
+        (1.0, 0.0, ("failed", False)),
+        (np.nan, 9.0, ("failed", False)),
+        (0.05, 0.06, ("passed", True)),
+    ],
 )
 def test_a_wrong_value_fails_with_the_worst_element_and_a_command(
     tmp_path, monkeypatch, offset, slack, outcome
@@ -258,3 +262,83 @@ def test_fuzzed_files_end_in_results_or_clear_errors(tmp_path, name, text):
 def test_an_infinity_is_within_the_bound_only_where_the_slack_reaches_the_overflow():
     expected = Expected(np.array([-65519.999, -65519.0, 65519.999]), slack=0.01)
     assert expected.misses(np.full(3, -np.inf, np.float16)).tolist() == [False, True, True]
+
+
+def run_command(*words):
+    return CliRunner().invoke(app, ["verify", *map(str, words)], catch_exceptions=False)
+
+
+def test_a_run_that_checks_nothing_fails_with_the_reason(tmp_path):
+    misspelt = write(tmp_path, "a.json", json.dumps([atk_case(1) | {"aclnn_name": "CirclePad"}]))
+    result = run_command(misspelt)
+    assert result.exit_code == 1
+    assert "nothing was checked: the simulator lacks the operator: CirclePad" in result.stdout
+    path = write(tmp_path, "b.json", json.dumps([atk_case(1)]))
+    result = run_command(path, "--soc", "910")
+    assert (result.exit_code, "Ascend910A does not take" in result.stdout) == (1, True)
+    assert run_command(path, "--max-elements", 0).exit_code == 0
+    assert run_command(tmp_path).exit_code == 0
+
+
+def test_a_case_that_expects_an_error_passes_only_if_it_is_refused(tmp_path):
+    cases = [atk_case(1, (2, 9, 9), 4), atk_case(2)]
+    text = json.dumps([case | {"expected_error_msg": "bad pad"} for case in cases])
+    results = sim.verify(write(tmp_path, "a.json", text)).cases
+    assert [case.status for case in results] == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "dtypes", "reason"),
+    [
+        ("((4,),)", "float16", ""),
+        ("((5,),)", "float16", "has shape (4,), and output_shapes says (5,)"),
+        ("((2,2),)", "", "output_shapes says (2, 2)"),
+        ("", "int8", "is float16, and output_dtypes says int8"),
+    ],
+)
+def test_the_outputs_that_a_row_states_are_checked(tmp_path, shapes, dtypes, reason):
+    text = (
+        "testcase_name,op_name,input_shapes,input_dtypes,attributes,output_shapes,output_dtypes\n"
+        f"""a,cast,"((4,),)",float32,{{'dst_type': 1}},"{shapes}",{dtypes}\n"""
+    )
+    (case,) = sim.verify(write(tmp_path, "a.csv", text)).cases
+    assert (case.status, reason in case.reason) == ("failed" if reason else "passed", True)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"expect": {}},
+        {"expect": {"fields": {}}},
+        {"expect": {"ok": False}, "platform": {"core": 8}},
+    ],
+)
+def test_a_tiling_case_that_could_not_fail_is_invalid(tmp_path, change):
+    assert sim.verify(write(tmp_path, "a.jsonl", json.dumps(TILING | change))).failed == 1
+
+
+def test_a_bound_too_loose_to_prove_anything_is_inconclusive(tmp_path, monkeypatch):
+    op = ops.circular_pad2d_backward
+    traits = op._traits
+
+    def loose(*arguments):
+        exact = traits.reference(*arguments).exact
+        return Expected(2 * exact, 2 * np.abs(exact))
+
+    monkeypatch.setattr(op, "_traits", dataclasses.replace(traits, reference=loose))
+    result = sim.verify(write(tmp_path, "a.json", json.dumps([atk_case(1)])))
+    assert (result.passed, result.failed, result.inconclusive, result.ok) == (0, 0, 1, False)
+
+
+def test_the_files_that_macos_adds_are_passed_over(tmp_path):
+    write(tmp_path, "a.jsonl", json.dumps(TILING))
+    for name in ("._a.jsonl", "._b.csv"):
+        write(tmp_path, name, "\0\5\x16\xb0", "latin-1")
+    assert str(sim.verify(tmp_path)) == "1 passed, 0 failed, 0 skipped"
+
+
+def test_the_command_that_reruns_a_case_names_the_card(tmp_path):
+    card = write(tmp_path, "my card.toml", "cores = 3")
+    path = write(tmp_path, "a.json", json.dumps([{"id": 4}]))
+    assert f"--soc '{card}'" in run_command(path, "--soc", card).stdout
+    assert "--soc YOUR_CARD.toml" in sim.verify(path, sim.load_soc(card)).cases[0].command

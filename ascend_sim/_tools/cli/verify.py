@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json, show_table
 
 if TYPE_CHECKING:
@@ -36,10 +35,9 @@ def verify(
     """Run the vendor's test cases under the sanitizer, and compare them with the references."""
     from ascend_sim._tools.verify import verify as verify_files
 
-    chip = None if soc is None else options.chip_from(soc)
     with progress_bar("verifying") as progress:
         result = verify_files(
-            files, soc=chip, max_elements=max_elements, only=cases, ops=ops or (), progress=progress
+            files, soc=soc, max_elements=max_elements, only=cases, ops=ops or (), progress=progress
         )
     if junit:
         result.save_junit(junit)
@@ -47,7 +45,7 @@ def verify(
         show_json(result.as_dict())
     else:
         _show(result)
-    return not result.failed
+    return result.ok
 
 
 def _show(result: "Verification") -> None:
@@ -58,7 +56,10 @@ def _show(result: "Verification") -> None:
         )
         if case.status == "failed":
             say(f"FAILED {case.file} {case.name}: {case.reason}\n  rerun: {case.command}\n", "red")
-    columns = ("passed", "by bound", "failed", "skipped")
+        elif case.status == "inconclusive":
+            say(f"INCONCLUSIVE {case.file} {case.name}: {case.reason}\n", "yellow")
+    columns = ["passed", "by bound", "failed", "skipped"]
+    columns += ["inconclusive"] if result.inconclusive else []
     show_table(
         [
             {"file": file} | {name: counts[name] for name in columns}
@@ -69,4 +70,4 @@ def _show(result: "Verification") -> None:
         case.rule for case in result.cases if case.status == "skipped"
     ).most_common():
         say(f"{count:6} skipped: {rule}")
-    say(f"\n{result}", "red" if result.failed else "green")
+    say(f"\n{result}", "green" if result.ok else "red")

@@ -54,8 +54,6 @@ def _read(case: Mapping[str, Any], seed: int, operators: Operators) -> OperatorC
     op = operators.by_aclnn_name(case["aclnn_name"].lower().removeprefix("aclnn"))
     if op is None:
         raise Skip("the simulator lacks the operator", case["aclnn_name"])
-    if case.get("expected_error_msg"):
-        raise Skip("the case expects an error")
     parameters = list(op._parameters.parameters)
     expected = len(parameters) + len(op._traits.unused_attributes)
     if len(case["inputs"]) not in (expected, len(parameters)):
@@ -70,7 +68,10 @@ def _read(case: Mapping[str, Any], seed: int, operators: Operators) -> OperatorC
         )
     accuracy = str((case.get("standard") or {}).get("acc", "default")).lower()
     standard = Standard("relative" if "single_bm" in accuracy else "mixed")
-    return OperatorCase(op, arguments, standard, FAMILY_SOCS["A2"], seed)
+    expects_error = bool(case.get("expected_error_msg"))
+    return OperatorCase(
+        op, arguments, standard, FAMILY_SOCS["A2"], seed, expects_error=expects_error
+    )
 
 
 def _argument(item: Any, rng: np.random.Generator, *, is_listed: bool = False) -> Any:

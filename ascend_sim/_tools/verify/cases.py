@@ -48,6 +48,10 @@ class OperatorCase:
     standard: Standard
     default_soc: str
     seed: int
+    output_shapes: Sequence[Any] = ()
+    """What the file says of each output: a shape, shapes for a list, or None."""
+    output_dtypes: Sequence[Any] = ()
+    expects_error: bool = False
 
 
 @dataclass(frozen=True)

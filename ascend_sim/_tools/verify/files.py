@@ -30,7 +30,9 @@ def _entries_under(path: Path) -> Iterator[Entry]:
         yield from _entries_of(path)
         return
     for file in sorted(path.rglob("*")):
-        if file.suffix.lower() in _READERS and file.is_file() and not _is_other_table(file):
+        # macOS keeps a file's attributes beside it, under this prefix.
+        is_case_file = file.suffix.lower() in _READERS and not file.name.startswith("._")
+        if is_case_file and file.is_file() and not _is_other_table(file):
             yield from _entries_of(file)
 
 

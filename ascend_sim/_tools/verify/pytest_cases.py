@@ -23,7 +23,7 @@ class PytestCase:
         result = self._runner.run(self._entry)
         if result.status == "failed":
             pytest.fail(f"{result.reason}\nrerun: {result.command}", pytrace=False)
-        if result.status == "skipped":
+        if result.status != "passed":
             pytest.skip(result.reason)
 
 

@@ -15,7 +15,7 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 class CaseResult:
     file: str
     name: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "skipped", "inconclusive"]
     reason: str = ""
     rule: str = ""
     """For a skipped case, the general rule that applies."""
@@ -48,10 +48,26 @@ class Verification:
     def skipped(self) -> int:
         return sum(case.status == "skipped" for case in self.cases)
 
+    @property
+    def inconclusive(self) -> int:
+        """The cases that are within a bound too loose to tell a right kernel from a wrong one."""
+        return sum(case.status == "inconclusive" for case in self.cases)
+
+    @property
+    def checked_nothing(self) -> bool:
+        """Whether no case got a verdict, or was at least run under the sanitizer by design."""
+        return all(
+            case.status == "inconclusive" or (case.status == "skipped" and case.time_us is None)
+            for case in self.cases
+        )
+
+    @property
+    def ok(self) -> bool:
+        return not (self.failed or self.checked_nothing)
+
     def as_dict(self) -> dict[str, Any]:
-        counts = {
-            name: getattr(self, name) for name in ("passed", "passed_by_bound", "failed", "skipped")
-        }
+        names = ("ok", "passed", "passed_by_bound", "failed", "skipped", "inconclusive")
+        counts = {name: getattr(self, name) for name in names}
         return counts | {"cases": list(map(asdict, self.cases))}
 
     def save_junit(self, path: FilePath) -> None:
@@ -66,10 +82,15 @@ class Verification:
         ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
 
     def _totals(self) -> dict[str, object]:
-        return {"tests": len(self.cases), "failures": self.failed, "skipped": self.skipped}
+        skipped = self.skipped + self.inconclusive
+        return {"tests": len(self.cases), "failures": self.failed, "skipped": skipped}
 
     def __str__(self) -> str:
-        return f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
+        text = f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
+        text += f", {self.inconclusive} inconclusive" if self.inconclusive else ""
+        if self.cases and self.checked_nothing:
+            text += f"\nnothing was checked: {self.cases[0].reason}"
+        return text
 
 
 def _element(tag: str, **attributes: object) -> ElementTree.Element:
@@ -81,6 +102,6 @@ def _test_case(case: CaseResult) -> ElementTree.Element:
     element = _element("testcase", classname=case.file, name=case.name)
     if case.status == "failed":
         element.append(_element("failure", message=f"{case.reason}\nrerun: {case.command}"))
-    elif case.status == "skipped":
+    elif case.status != "passed":
         element.append(_element("skipped", message=case.reason))
     return element

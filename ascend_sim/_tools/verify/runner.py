@@ -10,12 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
-from ascend_sim._base.soc import Soc
+from ascend_sim._base.soc import SOCS, Soc, load_soc
 from ascend_sim._base.soc import soc as look_up_soc
-from ascend_sim._base.tensors import Tensor, spec_of
-from ascend_sim._reference.standards import Standard
+from ascend_sim._base.tensors import Tensor
 from ascend_sim._runtime.device import Device
-from ascend_sim._tools.calls import Output, as_tensor, each_of, run_beside_reference
+from ascend_sim._tools.calls import as_tensor, each_of, run_beside_reference
 from ascend_sim._tools.catalogue import resolve_operator, spelling_of
 from ascend_sim._tools.verify import tilings
 from ascend_sim._tools.verify.cases import (
@@ -29,6 +28,12 @@ from ascend_sim._tools.verify.cases import (
 )
 from ascend_sim._tools.verify.files import Paths, read_entries
 from ascend_sim._tools.verify.results import CaseResult, Verification
+from ascend_sim._tools.verify.verdicts import (
+    Inconclusive,
+    Mismatch,
+    needs_bound,
+    require_stated_outputs,
+)
 from ascend_sim.opdef import Operator
 from ascend_sim.opdef._program import values_in
 
@@ -40,16 +45,13 @@ _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticErr
 """What a case of the wrong structure raises while it is read."""
 
 
-class _Mismatch(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class Runner:
     soc: Soc | None = None
     max_elements: int = DEFAULT_MAX_ELEMENTS
     ops: Mapping[str, Operator] = field(default_factory=dict)
     """The user's operators, by their spelling on the command line."""
+    soc_spelling: str = ""
 
     @classmethod
     def of(cls, soc: str | Soc | None, max_elements: int, ops: Ops) -> "Runner":
@@ -62,7 +64,10 @@ class Runner:
             )
             for op in given
         }
-        return cls(None if soc is None else look_up_soc(soc), max_elements, spelt)
+        if isinstance(soc, str) and soc.lower().endswith(".toml"):
+            return cls(load_soc(soc), max_elements, spelt, soc)
+        chip = None if soc is None else look_up_soc(soc)
+        return cls(chip, max_elements, spelt, _spelling_of(chip) if chip else "")
 
     def run(self, entry: Entry) -> CaseResult:
         result = partial(CaseResult, file=entry.file, name=entry.name, command=self._command(entry))
@@ -79,10 +84,12 @@ class Runner:
         except Skip as skip:
             time_us = device.time_us if device and device.launches else None
             return result(status="skipped", reason=str(skip), rule=skip.rule, time_us=time_us)
+        except Inconclusive as doubt:
+            return result(status="inconclusive", reason=str(doubt))
         except AclnnError as error:
-            rule = f"the operator refuses the case with status {error.status}"
-            return result(status="skipped", reason=f"{rule}: {error}", rule=rule)
-        except (_Mismatch, KernelError) as error:
+            reason = f"the operator refuses the case with status {error.status}: {error}"
+            return result(status="failed", reason=reason)
+        except (Mismatch, KernelError) as error:
             return result(status="failed", reason=str(error))
         except (SimError, *_UNREADABLE) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else str(error)
@@ -90,7 +97,7 @@ class Runner:
 
     def _command(self, entry: Entry) -> str:
         words = ["ascend-sim", "verify", f"--case={entry.name}"]
-        words += ["--soc", self.soc.name] if self.soc else []
+        words += ["--soc", self.soc_spelling] if self.soc else []
         words += [f"--op={spelling}" for spelling in self.ops]
         if self.max_elements != DEFAULT_MAX_ELEMENTS:
             words += ["--max-elements", str(self.max_elements)]
@@ -104,7 +111,17 @@ class Runner:
             for name, value in case.arguments.items()
         }
         specs |= self._drawn(case, traits.value_inputs)
-        planned = op._plan((), specs, None)
+        try:
+            planned = op._plan((), specs, None)
+        except AclnnError as error:
+            if case.expects_error:
+                return False
+            if not _is_accepted(case, specs):
+                raise
+            raise Skip(f"{device.soc.name} does not take the case", str(error)) from None
+        if case.expects_error:
+            raise Mismatch("the case expects an error, and the operator accepts it")
+        require_stated_outputs(case, planned.results)
         largest = max(
             (value.spec for value in values_in((*planned.inputs, *planned.results))),
             key=lambda spec: spec.size,
@@ -121,7 +138,7 @@ class Runner:
         _require_clean(device)
         if traits.reference is None:
             raise Skip("the operator has no reference, so it is only checked and timed", op.name)
-        return any([_needs_bound(output, case.standard) for output in outputs])  # noqa: C419
+        return needs_bound(outputs, case.standard)
 
     @staticmethod
     def _drawn(case: OperatorCase, names: Collection[str]) -> dict[str, Any]:
@@ -142,23 +159,19 @@ def _require_clean(device: Device) -> None:
         raise KernelError(findings)
 
 
-def _needs_bound(output: Output, standard: Standard) -> bool:
-    """Say whether an output misses the vendor's standard; raise if it misses the bound too."""
-    assert output.expected is not None
-    dtype = spec_of(output.actual).dtype
-    actual, expected = np.asarray(output.actual), output.expected.rounded(dtype)
-    if actual.shape != expected.shape:
-        raise _Mismatch(f"{output.name} has shape {actual.shape}, not {expected.shape}")
-    if standard.judge(actual, expected, dtype).passed:
-        return False
-    misses = output.expected.misses(output.actual)
-    if not misses.any():
-        return True
-    worst = standard.judge(np.where(misses, actual, expected), expected, dtype).worst or ()
-    raise _Mismatch(
-        f"{np.count_nonzero(misses):,} of {actual.size:,} elements of {output.name} are off; "
-        f"the worst is at {list(worst)}: {actual[worst]}, where {expected[worst]} is expected"
-    )
+def _is_accepted(case: OperatorCase, specs: Mapping[str, Any]) -> bool:
+    """Say whether the operator takes a case on the chip that the case is written for."""
+    with Device(case.default_soc, strict=False):
+        try:
+            case.op._plan((), specs, None)
+        except AclnnError:
+            return False
+    return True
+
+
+def _spelling_of(chip: Soc) -> str:
+    """A chip with figures of its own has no name, so the reader must supply its card."""
+    return chip.name if chip in SOCS else "YOUR_CARD.toml"
 
 
 def selected(paths: Paths, only: Collection[str] | None) -> Sequence[Entry]:
@@ -183,7 +196,8 @@ def verify(
     Each case gets seeded data, runs under the sanitizer with `strict=False`, and is compared with
     the reference. ATK cases run on A2 and TTK cases on 950, unless `soc` is given. A case with a
     tensor above `max_elements` runs shape-only and is skipped. `only` names the cases to run.
-    `ops` are operators of your own, which cases name in snake case or in camel case.
+    `ops` are operators of your own, which cases name in snake case or in camel case. `soc` may be
+    the path of a card.
     """
     runner = Runner.of(soc, max_elements, ops)
     entries = selected(paths, only)

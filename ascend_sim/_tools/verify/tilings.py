@@ -38,20 +38,22 @@ def _read(line: str, operators: Operators) -> TilingCase:
         raise Skip("the simulator lacks the operator", case["op"])
     if case["arch"] not in _FAMILIES:
         raise Malformed(f"arch is {case['arch']!r}, not one of {', '.join(_FAMILIES)}")
+    expect = dict(case["expect"])
+    if not any(value != {} for value in expect.values()):
+        raise Malformed("expect is empty, so the case checks nothing")
+    expect.setdefault("ok", True)
     try:
         chip = soc(_FAMILIES[case["arch"]], **case["platform"])
     except UsageError:
         # The vendor tests that a platform with no cores or no UB is refused.
-        if case["expect"]["ok"]:
+        if expect["ok"] or 0 not in case["platform"].values():
             raise
         chip = None
     inputs, outputs = (
         [spec and Spec(spec["shape"], spec["dtype"]) for spec in case.get(side, ())]
         for side in ("inputs", "outputs")
     )
-    return TilingCase(
-        op, chip, inputs, outputs, dict(case.get("attrs") or {}), dict(case["expect"])
-    )
+    return TilingCase(op, chip, inputs, outputs, dict(case.get("attrs") or {}), expect)
 
 
 def mismatch(case: TilingCase) -> str | None:

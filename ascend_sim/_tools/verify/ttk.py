@@ -142,7 +142,17 @@ def _read(header: Sequence[str], cells: Sequence[str], operators: Operators) -> 
         merged["paddings"] = _listed_pads(tensors["paddings"])
     arguments = {name: value for name, value in merged.items() if name in op._parameters.parameters}
     seed = zlib.crc32(row["testcase_name"].lower().encode())
-    return OperatorCase(op, arguments, Standard("relative"), FAMILY_SOCS["950"], seed)
+    stated = cell("output_shapes")
+    shapes = _shapes_in("output_shapes", stated) if stated else ()
+    dtypes = _for_each(cell("output_dtypes"), len(shapes) or 1, holds_tuples=False)
+    standard = Standard("relative")
+    return OperatorCase(op, arguments, standard, FAMILY_SOCS["950"], seed, shapes, dtypes)
+
+
+def _shapes_in(column: str, shapes: Any) -> tuple[Any, ...]:
+    if not isinstance(shapes, tuple):
+        raise Malformed(f"{column} is {shapes!r}, not a tuple of shapes")
+    return shapes if any(isinstance(shape, tuple) for shape in shapes) else (shapes,)
 
 
 def _kernel_named(name: str, operators: Operators) -> tuple[_Kernel, Operator]:
@@ -177,9 +187,7 @@ def _tensors(
     kernel: _Kernel, shapes: Any, dtypes: Any, ranges: Any, attributes: dict[str, Any]
 ) -> dict[str, Any]:
     """Return each input's recipe. An attribute with an input's name is taken as its values."""
-    if not isinstance(shapes, tuple):
-        raise Malformed(f"input_shapes is {shapes!r}, not a tuple of shapes")
-    shapes = shapes if any(isinstance(shape, tuple) for shape in shapes) else (shapes,)
+    shapes = _shapes_in("input_shapes", shapes)
     names = [name.split(":") for name in kernel.inputs.split()]
     if len(shapes) > len(names):
         raise Malformed(f"input_shapes has {len(shapes)} shapes, for {len(names)} inputs")
