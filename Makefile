@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint bench
 
 demo: .venv/has-core
 	$(BIN)/ascend-sim demo
+
+quick: .venv/has-test
+	$(BIN)/python -m pytest -m "not slow" $(ARGS)
 
 test: .venv/has-test
 	$(BIN)/python -m pytest $(ARGS)

@@ -103,7 +103,9 @@ def test_explore_leaky_relu(beside):
     count = len(space["cores"]) * len(space["tile_elems"])
 
     def sweep():
-        result = sim.explore_op(ops.leaky_relu_backward, SPEC, SPEC, 0.1, space=space)
+        result = sim.explore_op(
+            ops.leaky_relu_backward, SPEC, SPEC, 0.1, space=space, max_elements=0
+        )
         assert not result.candidates[-1].rejected
 
     beside(sweep, rounds=2, figures=lambda best: {"a second": count / best})
@@ -143,7 +145,7 @@ def test_slowest_default_sweep(beside, soc):
         op = BUILT_IN[case.partition(":")[0]]
         shape, given = CASES[case]
         arguments = with_labels(op, example_call(op, shape, given=given))
-        return lambda: sim.explore_op(op, soc=soc, **arguments)
+        return lambda: sim.explore_op(op, soc=soc, max_elements=0, **arguments)
 
     cases = [case for case in CASES if not case.startswith(("multilabel", "nll"))]
     slowest = max(cases, key=lambda case: seconds(sweep_of(case)))

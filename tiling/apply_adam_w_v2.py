@@ -75,8 +75,7 @@ def _round_robin(
         raise request.refusal("tensors of mixed dtypes need a float16 or bfloat16 grad")
     key = keys[grad.dtype] + (request.input(4).dtype is INT64)
     tile_elems, buffers = request.tile_elems(_A2_TILE_ELEMS, LANES), request.buffers()
-    if request.knobs.tile_elems:
-        request.require_fit(ub_bytes_for(tile_elems, operands, buffers))
+    request.require_fit(ub_bytes_for(tile_elems, operands, buffers))
     tiles = ceil_div(grad.size, tile_elems)
     cores = min(tiles, request.cores)
     return Plan(

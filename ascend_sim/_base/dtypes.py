@@ -151,6 +151,11 @@ def find_dtype(spelling: object) -> DType | None:
 def as_dtype(spelling: object) -> DType:
     """Return the type that `spelling` means, or raise `UsageError`."""
     dtype = find_dtype(spelling)
+    if isinstance(spelling, np.dtype) and not spelling.isnative:
+        raise UsageError(
+            f"the byte order of {spelling} is not the chip's; "
+            f"convert the array with .astype({spelling.name!r})"
+        )
     if dtype is None:
         raise UsageError(f"unknown dtype {spelling!r}; the dtypes are {listed(DTYPES)}")
     return dtype

@@ -30,8 +30,19 @@ def spec_of(tensor: Tensor) -> Spec:
     return tensor if isinstance(tensor, Spec) else Spec(tensor.shape, tensor.dtype)
 
 
+def is_lazy_view(tensor: Tensor) -> bool:
+    """Say whether torch conjugates or negates the tensor's memory as it is read."""
+    return is_torch(tensor) and bool(tensor.is_conj() or tensor.is_neg())
+
+
+def note_written(tensor: Tensor) -> None:
+    """Tell autograd that a torch tensor has changed behind its back."""
+    if is_torch(tensor) and not tensor.is_inference():
+        sys.modules["torch"].autograd.graph.increment_version(tensor)
+
+
 def array_of(tensor: Tensor) -> Array:
-    """Return an array that shares the tensor's memory."""
+    """Return an array that shares the tensor's memory, or a read-only copy of a lazy view."""
     if isinstance(tensor, Packed):
         return tensor.data
     if not is_torch(tensor):
@@ -45,6 +56,8 @@ def array_of(tensor: Tensor) -> Array:
     if dtype.library != "numpy":
         plain = plain.view(getattr(sys.modules["torch"], f"int{dtype.bits}"))
     array: Array = plain.numpy()
+    if is_lazy_view(tensor):
+        array.flags.writeable = False
     return array if dtype.library is None else array.view(dtype.numpy)
 
 

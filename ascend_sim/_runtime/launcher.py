@@ -13,7 +13,7 @@ import numpy as np
 from ascend_sim._base.errors import CompileError, KernelError, UsageError
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.plan import Plan
-from ascend_sim._base.tensors import Array, address_of
+from ascend_sim._base.tensors import Array, address_of, note_written
 from ascend_sim._engine.machine import blocks
 from ascend_sim._engine.machine.chip import chip_of
 from ascend_sim._engine.machine.scheduler import Scheduler, numpy_layout
@@ -22,7 +22,7 @@ from ascend_sim._engine.timing.timeline import STRETCHES
 from ascend_sim._runtime.device import Device, current_device, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis
 from ascend_sim._runtime.kernels import Invocation, MachineCode
-from ascend_sim._runtime.measurements import traffic_of
+from ascend_sim._runtime.measurements import stores_of, traffic_of
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.model import estimate
 from ascend_sim._timing.trace import Recording
@@ -152,8 +152,12 @@ def _run(
         record.findings += tuple(diagnosis.findings(block_dim, check=device.check))
         record.ub = diagnosis.ub()
         record.written = diagnosis.written()
+        for tensor in memory.tensors:
+            if tensor.name in record.written:
+                note_written(tensor.given)
         record.data_dependent = any(core.is_data_dependent for core in outcome.cores)
         if device.timing and not (outcome.stopped or outcome.raised):
+            record.stores = stores_of(memory, outcome, has_places=device.check and block_dim > 1)
             record.timing = estimate(
                 device.soc,
                 results,

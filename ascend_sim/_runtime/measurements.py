@@ -1,9 +1,19 @@
-"""Collects what the cores' timelines recorded, for the timing model."""
+"""Collects what the cores' timelines recorded, for the timing model and for exploring."""
 
-from ascend_sim._engine.machine.scheduler import Outcome
-from ascend_sim._engine.machine.state import FIRST_TENSOR, Traffic
+import numpy as np
+
+from ascend_sim._engine.machine.scheduler import Outcome, rows_of
+from ascend_sim._engine.machine.state import FIRST_TENSOR, Access, AccessKind, Traffic
 from ascend_sim._runtime.memory import GlobalMemory
+from ascend_sim._runtime.stores import Stores
 from ascend_sim._timing.memory import TensorTraffic
+
+_NOT_STORES = (
+    AccessKind.READ,
+    AccessKind.DIRTY_LINE,
+    AccessKind.UNFLUSHED_LINE,
+    AccessKind.STALE_READ,
+)
 
 
 def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
@@ -15,3 +25,18 @@ def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
         }
         totals.append(TensorTraffic(tensor.spec.nbytes, tensor.is_workspace, **sums))
     return totals
+
+
+def stores_of(memory: GlobalMemory, outcome: Outcome, *, has_places: bool) -> dict[str, Stores]:
+    """`has_places` says that the cores have published their accesses, for the search for races."""
+    stores = {}
+    published = [rows_of(core.published, Access) for core in outcome.cores if has_places]
+    for owner, tensor in enumerate(memory.tensors, FIRST_TENSOR):
+        total = sum(core.buffers[owner].stored_bytes for core in outcome.cores)
+        places = None
+        if total and has_places and memory.is_shape_only:
+            own = np.concatenate([rows[rows["owner"] == owner] for rows in published])
+            own = own[~np.isin(own["kind"], _NOT_STORES)]
+            places = np.stack([own[name] for name in ("start", "length", "rows", "pitch")], axis=1)
+        stores[tensor.name] = Stores(total, places)
+    return stores

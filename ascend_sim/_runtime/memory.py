@@ -9,7 +9,7 @@ import numpy as np
 from ascend_sim._base import poison
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array, Unwritten, address_of, array_of, spec_of
+from ascend_sim._base.tensors import Array, Tensor, Unwritten, address_of, array_of, spec_of
 from ascend_sim._engine.isa.tensors import GlobalAddress
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import FIRST_TENSOR, MAX_TENSORS, Buffer
@@ -27,6 +27,7 @@ class GlobalArray:
     array: Array | None
     is_fresh: bool
     is_workspace: bool
+    given: Tensor = None
     start: int = 0
     shadow: Array | None = None
     shadow_base: int = 0
@@ -70,7 +71,7 @@ def _describe(name: str, value: object) -> GlobalArray:
         )
     if spec.nbytes > MAX_TENSOR_BYTES:
         raise UsageError(f"{name} has {spec.nbytes:,} bytes; the limit is {MAX_TENSOR_BYTES:,}")
-    return GlobalArray(name, spec, array, is_fresh, is_workspace)
+    return GlobalArray(name, spec, array, is_fresh, is_workspace, tensor)
 
 
 def _regions(tensors: list[GlobalArray]) -> list[list[GlobalArray]]:

@@ -8,6 +8,7 @@ from ascend_sim._base.findings import Finding
 from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
+from ascend_sim._runtime.stores import Stores
 from ascend_sim._timing.model import Timing
 
 
@@ -39,6 +40,7 @@ class Launch:
     """The shape and type of each tensor argument but the workspace."""
     written: frozenset[str] = field(default=frozenset(), repr=False)
     """The names of the tensors that the kernel stored to."""
+    stores: Mapping[str, Stores] = field(default_factory=dict, repr=False, compare=False)
     findings: tuple[Finding, ...] = ()
     ub: tuple[UbBuffer, ...] = field(default=(), repr=False)
     """The buffers of block 0."""

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Array, Tensor, spec_of
 from ascend_sim._reference.expected import Expected, widened
 from ascend_sim.opdef import Operator, Sample
+from ascend_sim.opdef._define import exact_arrays
 
 _LIST_LENGTH = 2
 _TOLERANCES = {
@@ -39,21 +40,14 @@ def example_call(
             f"{op.name} has no argument {min(unknown)!r}; it has {', '.join(parameters)}"
         )
     example = op._traits.example
-    defaults = {
-        name: each.default for name, each in parameters.items() if each.default is not each.empty
-    }
     attrs = {
         name: op._accept(name, value)
-        for name, value in (defaults | {**example.attrs, **given}).items()
+        for name, value in (_defaults(op) | {**example.attrs, **given}).items()
         if not op._is_tensor(name)
     }
     if missing := [n for n in parameters if not op._is_tensor(n) and n not in attrs]:
         raise UsageError(f"{op.name} needs a value for {missing[0]}")
-    main = Spec(example.shape, example.dtype)
-    for name, sample in _samples(op, main, attrs | defaults | dict(example.attrs)).items():
-        if _first_spec(sample) == main and (actual := _first_spec(given.get(name))):
-            main = actual
-            break
+    main = _main_spec(op, attrs, given)
     main = Spec(main.shape if shape is None else shape, dtype or main.dtype)
     try:
         samples = _samples(op, main, attrs)
@@ -71,6 +65,42 @@ def _samples(op: Operator, main: Spec, attrs: Mapping[str, Any]) -> dict[str, An
         like_main = [Sample(main)] * _LIST_LENGTH if op._is_list(name) else Sample(main)
         samples.setdefault(name, None if op._is_optional(name) else like_main)
     return samples
+
+
+def samples_for(op: Operator, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a call with a `Sample` for each `Spec`, in the range of the operator's example."""
+    tensors = {name: value for name, value in arguments.items() if op._is_tensor(name)}
+    given = {name: each_of(Spec, Sample, _listed(value)) for name, value in tensors.items()}
+    try:
+        attrs = {
+            name: op._accept(name, arguments[name]) for name in arguments.keys() - given.keys()
+        }
+        examples = _samples(op, _main_spec(op, attrs, given), attrs)
+    except (IndexError, ValueError):
+        examples = {}
+    for name, sample in given.items():
+        if isinstance(sample, Sample) and isinstance(example := examples.get(name), Sample):
+            given[name] = replace(example, spec=sample.spec)
+    return {**arguments, **given}
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _main_spec(op: Operator, attrs: Mapping[str, Any], given: Mapping[str, Any]) -> Spec:
+    """Return the example's main input, or the tensor that is given in its place."""
+    example = op._traits.example
+    main = Spec(example.shape, example.dtype)
+    for name, sample in _samples(op, main, {**attrs} | _defaults(op) | dict(example.attrs)).items():
+        if _first_spec(sample) == main and (actual := _first_spec(given.get(name))):
+            return actual
+    return main
+
+
+def _defaults(op: Operator) -> dict[str, Any]:
+    parameters = op._parameters.parameters.items()
+    return {name: each.default for name, each in parameters if each.default is not each.empty}
 
 
 def _first_spec(value: Any) -> Spec | None:
@@ -198,13 +228,18 @@ def _outputs(op: Operator, name: str, actual: Any, answer: Any) -> Iterator[Outp
                 f"{op.name}: the reference gives {name} the shape {exact.shape}, "
                 f"and the operator gives it {spec.shape}"
             )
-        tolerance = op._traits.tolerance
-        tolerance = _TOLERANCES.get(spec.dtype, 0.0) if tolerance is None else tolerance
-        yield Output(name, actual, _within(exact.reshape(spec.shape), tolerance))
+        yield Output(name, actual, _within(op, exact.reshape(spec.shape), spec.dtype))
 
 
-def _within(exact: Array, tolerance: float) -> Expected:
+def near(op: Operator, tensor: Tensor) -> Expected:
+    """Return what another run may give for an output, if it rounds differently."""
+    return _within(op, exact_arrays(tensor), spec_of(tensor).dtype)
+
+
+def _within(op: Operator, exact: Array, dtype: DType) -> Expected:
     """Allow a share of each value and of the typical one, as a small value may be a difference."""
+    tolerance = op._traits.tolerance
+    tolerance = _TOLERANCES.get(dtype, 0.0) if tolerance is None else tolerance
     if not tolerance:
         return Expected(exact)
     sizes = np.abs(widened(exact))

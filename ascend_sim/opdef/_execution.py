@@ -9,7 +9,15 @@ from ascend_sim._base.dtypes import UINT8
 from ascend_sim._base.packed import Packed
 from ascend_sim._base.plan import Plan
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array, Tensor, Unwritten, array_of, in_device_layout, laid_over
+from ascend_sim._base.tensors import (
+    Array,
+    Tensor,
+    Unwritten,
+    array_of,
+    in_device_layout,
+    laid_over,
+    note_written,
+)
 from ascend_sim._runtime.records import Launch
 from ascend_sim.opdef._kernel_ops import KernelOp
 from ascend_sim.opdef._program import Program, Step, Value, map_values, values_in
@@ -87,6 +95,7 @@ class Execution:
         result = self._place_for(value)
         if is_written and value.has_data and not isinstance(result, Spec):
             _copy_if_apart(value.given, result)
+            note_written(value.given)
         return result
 
     def _run_kernel(self, op: KernelOp, plan: Plan, tensors: Sequence[Any]) -> None:

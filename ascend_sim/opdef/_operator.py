@@ -17,7 +17,15 @@ from ascend_sim._base.plan import Plan
 from ascend_sim._base.reduction import Reduction, as_reduction
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Tensor, array_of, is_tensor, is_torch, spec_of, to_torch
+from ascend_sim._base.tensors import (
+    Tensor,
+    array_of,
+    is_lazy_view,
+    is_tensor,
+    is_torch,
+    spec_of,
+    to_torch,
+)
 from ascend_sim._runtime.device import Device, current_device
 from ascend_sim.opdef._execution import Execution
 from ascend_sim.opdef._program import Operand, Program, Value, map_values, values_in
@@ -215,8 +223,16 @@ class Operator:
     def _require_writable(self, value: Value) -> None:
         if isinstance(value.given, Spec):
             return
-        if not array_of(value.given).flags.writeable:
+        array = array_of(value.given)
+        if is_lazy_view(value.given):
+            raise self._refusal(
+                f"{value.name} is a lazily conjugated or negated view, which cannot be written"
+            )
+        if not array.flags.writeable:
             raise self._refusal(f"{value.name} is read-only")
+        steps = zip(array.strides, array.shape, strict=True)
+        if array.size and any(stride == 0 and extent > 1 for stride, extent in steps):
+            raise self._refusal(f"{value.name} is expanded, so several elements share one place")
         needs_wrapper = value.dtype.bits < 8 or value.dtype in QUANTISED
         if needs_wrapper and not isinstance(value.given, Packed):
             raise self._refusal(f"{value.name} is {value.dtype}, so it must be a Packed tensor")

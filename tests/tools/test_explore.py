@@ -1,17 +1,21 @@
 import csv
 import dataclasses
 import json
+import linecache
 import os
+import pickle
 import shutil
 
+import cloudpickle
 import numpy as np
 import pytest
 from kernels_for_tests import combine
+from scaled_op import PARTS, scale_range
 from support import A2, A950
 
 import ascend_sim as sim
 from ascend_sim import asc, ops
-from ascend_sim._tools.calls import as_specs, example_call
+from ascend_sim._tools.calls import as_specs, example_call, with_data
 from ascend_sim._tools.catalogue import BUILT_IN
 
 X = sim.Spec(1 << 20, "float32")
@@ -108,6 +112,8 @@ def test_every_operator_has_a_default_space_beside_its_baseline(name, soc):
     if name == "pad_v3_grad" and soc == A2:
         soc = "Ascend950DT_9591"
     result = sim.explore_op(op, soc=soc, samples=4, **as_specs(example_call(op)))
+    assert result.confirmed_by == "the reference"
+    assert [each for each in result.candidates if "unwritten" in str(each.rejected)] == []
     assert len(result.candidates) == 5
     assert result.baseline.params == {}
     assert result.best.time_us <= result.baseline.time_us
@@ -126,6 +132,103 @@ def test_a_tiling_function_is_compared_with_the_vendors():
     fits, overruns = sim.compare_tilings(ops.circular_pad2d_backward, one_core, calls)
     assert fits["custom_us"] > 2 * fits["default_us"]
     assert overruns["rejected"].startswith("out-of-bounds")
+
+
+def test_a_tiling_that_skips_half_the_planes_has_no_gain():
+    call = sim.Spec((1, 512, 130, 130), "f32"), sim.Spec((1, 512, 128, 128), "f32"), (1,) * 4
+    (row,) = sim.compare_tilings(
+        ops.circular_pad2d_backward,
+        lambda plan, soc: dataclasses.replace(plan, block_dim=24),
+        [call],
+    )
+    assert row["gain"] is None
+    assert row["rejected"].startswith("unwritten-output: it leaves 4,063,232 of the 8,388,608")
+
+
+@asc.jit
+def whole_tiles(x, y, share, tile, repeats=False):
+    for index in range(share // tile):
+        first = asc.get_block_idx() * share + (0 if repeats else index * tile)
+        scale_range(x, y, first, first + tile, tile, 2.0)
+
+
+def copy_whole_tiles(tile, repeats=False):
+    spec = sim.Spec(8 * 40000, "f32")
+    whole_tiles[8](spec, spec, 40000, tile, repeats)
+
+
+def test_a_candidate_must_cover_every_output():
+    result = sim.explore(copy_whole_tiles, {"tile": [200, 8000, 16000, 48000]})
+    assert [(each.params["tile"], each.rejected) for each in result.candidates] == [
+        (8000, None),
+        (200, None),
+        (16000, "unwritten-output: it leaves 64,000 of the 320,000 elements of y unwritten"),
+        (48000, "unwritten-output: it leaves 320,000 of the 320,000 elements of y unwritten"),
+    ]
+    assert sim.explore(copy_whole_tiles, {"tile": [16000, 48000]}).best.rejected
+
+
+def test_storing_one_place_twice_does_not_cover_another():
+    result = sim.explore(lambda tile: copy_whole_tiles(tile, tile > 400), {"tile": [400, 8000]})
+    assert result.best.params == {"tile": 400}
+    assert "leaves 256,000" in result.candidates[1].rejected
+
+
+def test_an_output_may_be_partial_if_all_agree_or_it_is_named():
+    agreed = sim.explore(copy_whole_tiles, {"tile": [16000, 32000]})
+    assert "0 rejected" in str(agreed)
+    assert "every candidate leaves 64,000 of the 320,000 elements of y" in str(agreed)
+    named = sim.explore(copy_whole_tiles, {"tile": [16000, 24000]}, partial_outputs=["y"])
+    assert [each.rejected for each in named.candidates] == [None, None]
+
+
+def test_a_function_confirms_the_winner_of_a_plain_kernel():
+    def confirm(cores, tile):
+        assert cores < 48, "too many"
+
+    result = sim.explore(add, SPACE, confirm=confirm)
+    assert (result.best.params["cores"], result.confirmed_by) == (8, "your own check")
+    assert sim.explore(add, SPACE).confirmed_by is None
+
+
+@pytest.mark.parametrize(
+    ("reference", "basis"), [(PARTS["reference"], "the reference"), (None, "the default plan")]
+)
+def test_a_faster_tiling_with_wrong_values_loses(reference, basis):
+    def tile(request):
+        plan = PARTS["tile"](request)
+        scale = 3.0 if plan.fields["tile"] == 4096 else 2.0
+        return dataclasses.replace(plan, fields=plan.fields | {"scale": scale})
+
+    op = sim.define_op("flawed", **PARTS | {"tile": tile, "reference": reference})
+    space = {"chunk": [1024, 4096]}
+    result = sim.explore_op(op, X, space=space)
+    assert (result.best.params, result.confirmed_by) == ({"chunk": 1024}, basis)
+    assert result.candidates[-1].rejected.endswith(f"differ from those of {basis}")
+    (row,) = sim.compare_tilings(op, {"chunk": 4096}, [(X,)])
+    assert (row["gain"], row["rejected"][:12]) == (None, "wrong values")
+    assert "not confirmed" in str(sim.explore_op(op, X, space=space, max_elements=X.size - 1))
+
+
+def test_confirming_leaves_the_arrays_that_an_operator_updates_alone():
+    arguments = with_data(example_call(ops.apply_adam_w_v2, (40, 50)))
+    before = arguments["var"].copy()
+    assert sim.explore_op(ops.apply_adam_w_v2, samples=2, **arguments).confirmed_by
+    np.testing.assert_array_equal(arguments["var"], before)
+
+
+def test_a_worker_that_lacks_the_kernels_file_names_its_buffers(tmp_path):
+    file = tmp_path / "script.py"
+    file.write_text(
+        "def kernel():\n    scratch = asc.TBuf()\n    asc.TPipe().init_buffer(scratch, 1 << 20)\n"
+    )
+    namespace = {"asc": asc, "__name__": "__main__"}
+    exec(compile(file.read_text(), file, "exec"), namespace)
+    sent = cloudpickle.dumps(asc.jit(namespace["kernel"]))
+    file.unlink()
+    linecache.clearcache()
+    with pytest.raises(sim.KernelError, match="scratch: 1,048,576 bytes"):
+        pickle.loads(sent)[1]()
 
 
 def test_a_dask_cluster_gives_the_same_ranking_for_a_users_kernel():

@@ -163,6 +163,7 @@ def write_element(core: Core, index: int, value: Number) -> None:
         return
     buffer = core.buffers[operand.owner]
     buffer.store_site = core.site
+    buffer.stored_bytes += operand.length
     note_written(core, operand, 1, not buffer.is_global)
     if not (core.settings.shape_only and buffer.is_global):
         poke(operand.host, operand.dtype, value)

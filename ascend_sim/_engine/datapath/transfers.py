@@ -56,6 +56,7 @@ def copy_rows(core: Core, rows: int, length: int, bypass: bool) -> None:
     modes = core.block.modes
     if job.pipe == PipeIndex.MTE3:
         core.buffers[dst.owner].store_site = core.site
+        core.buffers[dst.owner].stored_bytes += rows * length
     if rows == 0 or length == 0:
         if not has(core, Feature.EMPTY_COPIES):
             report(core, _EMPTY_COPY)

@@ -139,4 +139,5 @@ def thread_store(dst: GlobalTensor, src: LocalTensor, rows: Rows) -> None:
     """Let consecutive threads each write their register, rounded to nearest, ties to even."""
     core = _run(Op.SIMT_STORE, dst, src, rows)
     core.buffers[dst._owner].store_site = core.site
+    core.buffers[dst._owner].stored_bytes += tags.bytes_of(dst._dtype, rows.count * rows.length)
     _time(core, rows)

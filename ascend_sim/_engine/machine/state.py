@@ -131,6 +131,7 @@ class Buffer(Layout):
     unknown_end: int
     """In a shape-only launch, the range whose values were not computed."""
     store_site: int
+    stored_bytes: int
     stored_start: int
     stored_end: int
     was_read_back: bool

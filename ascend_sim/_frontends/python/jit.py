@@ -3,6 +3,7 @@
 import ctypes
 import importlib
 import inspect
+import linecache
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -130,7 +131,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         def run_block() -> None:
             running.options = self.options
             values = dict(zip(self.parameters.parameters, map(_own, arguments.values), strict=True))
-            bound = inspect.BoundArguments(self.parameters, values)  # type: ignore[arg-type]
+            bound = inspect.BoundArguments(self.parameters, values)
             function(*bound.args, **bound.kwargs)
 
         self._vet(is_subroutine=False)
@@ -150,7 +151,8 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         module = self._function.__module__
         if module != "__main__" and getattr(sys.modules.get(module), self.name, None) is self:
             return _imported, (module, self.name)
-        return partial(jit, **vars(self.options)), (self._function,)
+        lines = linecache.getlines(self._function.__code__.co_filename)
+        return _revived, (self._function, self.options, lines)
 
     def result_of(self, args: ArgTypes) -> types.Type:
         return self._unit(args, is_subroutine=True).result
@@ -210,7 +212,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
             raise explain(error, self._function, args) from None
         if not build.reads.is_current():
             raise _ChangedMeanwhile
-        self.returns = Returns(*map(max, self.returns, returns))
+        self.returns = self.returns.joined(returns)
         return unit
 
     def _vet(self, *, is_subroutine: bool) -> None:
@@ -260,6 +262,14 @@ def _own(value: Any) -> Any:
     if isinstance(value, Value):
         return value._of(*(_own(getattr(value, name)) for name in value._fields()))
     return value
+
+
+def _revived(function: Function, options: Options, lines: list[str]) -> "Kernel[..., Any]":
+    """A worker may lack the kernel's file, which has the names of its buffers."""
+    file = function.__code__.co_filename
+    if lines and linecache.getlines(file) != lines:
+        linecache.cache[file] = (len(lines), None, lines, file)
+    return Kernel(function, **vars(options))
 
 
 def _imported(module: str, name: str) -> object:

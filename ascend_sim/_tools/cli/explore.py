@@ -15,6 +15,7 @@ from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json, show_table
 from ascend_sim._tools.explore import Exploration, explore_op
 from ascend_sim._tools.explore import explore as explore_space
+from ascend_sim._tools.explore.values import MAX_ELEMENTS
 from ascend_sim.opdef import Operator
 
 _REASON_WIDTH = 90
@@ -63,6 +64,9 @@ def explore(
     ] = None,
     seed: options.Seed = 0,
     l2: options.L2State = options.CacheState.COLD,
+    max_elements: Annotated[
+        int, typer.Option(min=0, help="With a larger tensor, the winner is not run with values.")
+    ] = MAX_ELEMENTS,
     top: Annotated[int, typer.Option(min=0, help="How many candidates to list.")] = 10,
     csv: Annotated[Path | None, typer.Option(help="Write every candidate as CSV.")] = None,
     report: options.ReportPath = None,
@@ -96,7 +100,12 @@ def explore(
         else:
             space = {name: _values_from(text) for name, text in options.pairs_from(knobs).items()}
             result = explore_op(
-                operator, *arguments_for().values(), soc=chips[0], space=space or None, **shared
+                operator,
+                *arguments_for().values(),
+                soc=chips[0],
+                space=space or None,
+                max_elements=max_elements,
+                **shared,
             )
     for path, write in ((csv, result.to_csv), (report, result.save_report)):
         if path:

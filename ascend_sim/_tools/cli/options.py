@@ -10,11 +10,12 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 import typer
 
-from ascend_sim._base.dtypes import as_dtype
+from ascend_sim._base.dtypes import DType, as_dtype
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc, load_soc, soc
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._tools.calls import example_call
+from ascend_sim._base.tensors import Array, Tensor
+from ascend_sim._tools.calls import as_tensor, example_call
 from ascend_sim.opdef import Operator, Sample
 
 OpName: TypeAlias = Annotated[
@@ -128,9 +129,17 @@ def _tensor_from(text: str) -> Any:
         if array.dtype.kind == "V" and not dtype:
             raise ValueError(f"its dtype is raw bytes; name it, as in {path}:bfloat16")
         native = array.astype(array.dtype.newbyteorder("="), copy=False)
-        return native.view(as_dtype(dtype).numpy) if dtype else native
+        return _retyped(native, as_dtype(dtype)) if dtype else native
     except (OSError, ValueError) as error:
         raise UsageError(f"cannot read {path} as a .npy file: {error}") from None
+
+
+def _retyped(array: Array, dtype: DType) -> Tensor:
+    """Take bytes as they are if they stand in for a type that NumPy lacks. Convert numbers."""
+    is_stand_in = array.dtype.kind in "iu" and dtype.library != "numpy"
+    if array.dtype.kind == "V" or (is_stand_in and array.itemsize == dtype.numpy.itemsize):
+        return array.view(dtype.numpy)
+    return as_tensor(array, dtype)
 
 
 def _argument_from(op: Operator, name: str, text: str) -> Any:

@@ -1,7 +1,7 @@
 """Exploring the knobs of an operator."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -11,9 +11,11 @@ from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.tensors import is_tensor, spec_of
 from ascend_sim._runtime.device import Tiling
+from ascend_sim._tools.explore.coverage import Requirement, coverage_of
 from ascend_sim._tools.explore.results import Exploration
-from ascend_sim._tools.explore.search import Progress, Trial, labelled, search
+from ascend_sim._tools.explore.search import Progress, Trial, labelled, largest_tensor, search
 from ascend_sim._tools.explore.spaces import Grid, Space, choose
+from ascend_sim._tools.explore.values import MAX_ELEMENTS, ValueCheck
 from ascend_sim.opdef import Operator
 from ascend_sim.tiling import Plan
 
@@ -62,12 +64,15 @@ def explore_op(
     samples: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    max_elements: int = MAX_ELEMENTS,
+    partial_outputs: Collection[str] = (),
     **keywords: Any,
 ) -> Exploration:
     """Rank the tilings of one operator call, beside its default plan, which has no `params`.
 
     `space` gives values for the knobs; by default each template's own choices are tried. The
-    other options are those of `explore`.
+    winner also runs with values, unless a tensor has more than `max_elements`. The other options
+    are those of `explore`.
     """
     arguments = _shape_only(op, args, keywords)
     socs = labelled(soc)
@@ -77,33 +82,51 @@ def explore_op(
     grids = _default_grids(op, arguments, chip) if space is None else [Grid(space)]
     count, points = choose(grids, samples, seed)
     trial = Trial(partial(op, **arguments), socs, l2, points_are_knobs=True)
-    result = search(trial, count + 1, itertools.chain([{}], points), executor, progress)
+    check = ValueCheck(op, op._bind(args, keywords), chip, max_elements, seed)
+    points = itertools.chain([{}], points)
+    result = search(trial, count + 1, points, executor, progress, check, partial_outputs)
     return replace(
         result, baseline=next((each for each in result.candidates if not each.params), None)
     )
 
 
 def compare_tilings(
-    op: Operator, tiling: Tiling, calls: Iterable[Sequence[Any]], soc: str | Soc = DEFAULT_SOC
+    op: Operator,
+    tiling: Tiling,
+    calls: Iterable[Sequence[Any]],
+    soc: str | Soc = DEFAULT_SOC,
+    *,
+    max_elements: int = MAX_ELEMENTS,
+    partial_outputs: Collection[str] = (),
 ) -> list[dict[str, Any]]:
     """Time a tiling of your own against the default, for each tuple of arguments in `calls`.
 
-    `tiling` is what `Device(tiling=...)` takes. It runs under the sanitizer, so a row with no
-    `rejected` is also free of the faults that need no values.
+    `tiling` is what `Device(tiling=...)` takes. It is checked as the winner of `explore_op` is,
+    and a row's `confirmed_by` says what its values were compared with.
     """
     rows = []
     for args in calls:
         arguments = _shape_only(op, args, {})
-        default, default_fault = _time(partial(op, **arguments), soc, None)
-        custom, fault = _time(partial(op, **arguments), soc, tiling)
-        shapes = _shapes(arguments.values())
+        trial = Trial(partial(op, **arguments), labelled(soc), "cold")
+        default, default_fault = trial.attempt({}, tiling=None)
+        custom, fault = trial.attempt({}, tiling=tiling)
+        coverages = coverage_of(default.launches), coverage_of(custom.launches)
+        required = Requirement(coverages[: 1 if fault else 2], partial_outputs)
+        default_fault = default_fault or required.shortfall(coverages[0])
+        fault, basis = fault or required.shortfall(coverages[1]), None
+        if not fault:
+            check = ValueCheck(op, op._bind(args, {}), custom.soc, max_elements)
+            fault, basis = check(tiling, largest_tensor(custom))
+        default_us = None if default_fault else default.time_us
+        custom_us = None if fault else custom.time_us
         rows.append(
             {
-                "tensors": " ".join(shapes),
-                "default_us": default,
-                "custom_us": custom,
-                "gain": default / custom if default and custom else None,
+                "tensors": " ".join(_shapes(arguments.values())),
+                "default_us": default_us,
+                "custom_us": custom_us,
+                "gain": default_us / custom_us if default_us and custom_us else None,
                 "rejected": fault or default_fault,
+                "confirmed_by": basis,
             }
         )
     return rows
@@ -115,10 +138,3 @@ def _shapes(values: Iterable[Any]) -> Iterator[str]:
             yield from _shapes(value)
         elif is_tensor(value):
             yield str(spec_of(value))
-
-
-def _time(
-    run: Callable[[], object], soc: str | Soc, tiling: Tiling
-) -> tuple[float | None, str | None]:
-    device, fault = Trial(run, labelled(soc), "cold").attempt({}, tiling=tiling)
-    return None if fault else device.time_us, fault

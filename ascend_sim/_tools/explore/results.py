@@ -42,6 +42,10 @@ class Exploration:
     """Whether Ctrl-C ended the search before every point was timed."""
     best_launches: Sequence[Launch] = field(default=(), repr=False)
     """The winner's launches, as the sanitizer confirmed them."""
+    confirmed_by: str | None = None
+    """What the winner's values were compared with; None if they were not."""
+    gaps: Sequence[str] = ()
+    """The parts of outputs that no candidate writes."""
 
     @property
     def best(self) -> Candidate:
@@ -98,6 +102,8 @@ class Exploration:
             "gain": self.gain,
             "largest_tile": self.largest_tile,
             "interrupted": self.interrupted,
+            "confirmed_by": self.confirmed_by,
+            "gaps": list(self.gaps),
             "candidates": self.rows(),
         }
 
@@ -130,6 +136,12 @@ class Exploration:
                 f"best: {choice or 'the default plan'} at {self.best.time_us:.2f} us, bound by "
                 f"{self.best.bottleneck}; {len(self.ties) - 1:,} more tie with it"
             )
+            lines.append(
+                f"its values agree with {self.confirmed_by}"
+                if self.confirmed_by
+                else "its values are not confirmed"
+            )
+        lines += [f"every candidate {gap}" for gap in self.gaps]
         if self.gain and self.baseline:
             verdict = "a tie" if self.gain == 1 else f"an estimated gain of {self.gain:.2f}x"
             lines.append(f"default plan: {self.baseline.time_us:.2f} us, so {verdict}")

@@ -1,26 +1,35 @@
-"""Times the points of a space on any executor, and has the sanitizer confirm the winner."""
+"""Times the points of a space on any executor, and confirms the winner."""
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from ascend_sim._base.errors import CompileError, KernelError, SimError
+from ascend_sim._base.errors import CompileError, SimError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._runtime.device import Device, usable_cpus
+from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_of
 from ascend_sim._tools.explore.results import Candidate, Exploration
 from ascend_sim._tools.explore.spaces import Grid, Point, Space, choose
+from ascend_sim._tools.explore.values import Confirmation, rejection_for
 
 Socs: TypeAlias = str | Soc | Sequence[str | Soc]
 Progress: TypeAlias = Callable[[int, int], None]
+Confirm: TypeAlias = Callable[[Point, int], Confirmation]
+"""Takes a point, and the number of elements in its largest tensor."""
+Timed: TypeAlias = tuple[Candidate, Coverage]
 
 _MAX_BATCH = 32
 _MIN_BATCHES = 64
 _BATCHES_IN_FLIGHT = 256
 _POLL_SECONDS = 0.2
+_REJECTIONS = (SimError, ArithmeticError, AssertionError, ValueError)
+_MAX_WRONG_LEADERS = 12
+"""After so many, the fault is the kernel's, and running the rest would only take long."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +41,15 @@ class Trial:
     l2: Literal["cold", "warm"]
     points_are_knobs: bool = False
 
-    def attempt(self, point: Point, **options: Any) -> tuple[Device, str | None]:
-        """Return the device that the point ran on, and why it is rejected, if it is."""
+    def split(self, point: Point) -> tuple[Soc, Point]:
+        """Return a point's chip, and its other parameters."""
         params = dict(point)
         soc = self.socs[params.pop("soc")] if len(self.socs) > 1 else next(iter(self.socs.values()))
+        return soc, params
+
+    def attempt(self, point: Point, **options: Any) -> tuple[Device, str | None]:
+        """Return the device that the point ran on, and why it is rejected, if it is."""
+        soc, params = self.split(point)
         if self.points_are_knobs:
             options["tiling"], params = params, {}
         with Device(soc, timing=True, l2=self.l2, **options) as device:
@@ -43,18 +57,16 @@ class Trial:
                 self.run(**params)
             except CompileError:
                 raise
-            except KernelError as error:
-                return device, f"{error.findings[0].kind}: {error.findings[0].message}"
-            except (SimError, ArithmeticError, AssertionError, ValueError) as error:
-                return device, str(error) or type(error).__name__
+            except _REJECTIONS as error:
+                return device, rejection_for(error)
         return device, None if device.time_us else "it launches nothing on the vector cores"
 
-    def time(self, index: int, point: Point) -> Candidate:
+    def time(self, index: int, point: Point) -> Timed:
         device, rejection = self.attempt(point, check=False, threads=1, trace_events=0)
         if rejection:
-            return Candidate(point, rejected=rejection, index=index)
+            return Candidate(point, rejected=rejection, index=index), ()
         longest = max(device.launches, key=lambda launch: launch.time_us or 0)
-        return Candidate(
+        candidate = Candidate(
             params=point,
             time_us=device.time_us,
             bottleneck=longest.bottleneck,
@@ -64,8 +76,9 @@ class Trial:
             data_dependent=any(launch.data_dependent for launch in device.launches),
             index=index,
         )
+        return candidate, coverage_of(device.launches)
 
-    def __call__(self, batch: Sequence[tuple[int, Point]]) -> list[Candidate]:
+    def __call__(self, batch: Sequence[tuple[int, Point]]) -> list[Timed]:
         return [self.time(*numbered) for numbered in batch]
 
 
@@ -95,16 +108,38 @@ def explore(
     samples: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    confirm: Callable[..., object] | None = None,
+    partial_outputs: Collection[str] = (),
 ) -> Exploration:
     """Time `run(**point)` for every point of a grid, and rank the points.
 
     `run` launches kernels or operators, normally on `Spec`s. Several chips in `soc` add an axis
     of that name. `samples` draws so many points from the grid. `progress(done, total)` is called
     as results arrive. Ctrl-C returns what is done so far.
+
+    A point is rejected if it leaves part of an output unwritten, other than those that are named
+    in `partial_outputs`. `confirm(**point)` runs the leader on real data, and raises
+    `AssertionError` to reject it.
     """
     socs = labelled(soc)
     grid = Grid({**space, "soc": list(socs)} if len(socs) > 1 else space)
-    return search(Trial(run, socs, l2), *choose([grid], samples, seed), executor, progress)
+    trial = Trial(run, socs, l2)
+    check = confirm and partial(_by_function, trial, confirm)
+    return search(trial, *choose([grid], samples, seed), executor, progress, check, partial_outputs)
+
+
+def _by_function(
+    trial: Trial, confirm: Callable[..., object], point: Point, _: int
+) -> Confirmation:
+    soc, params = trial.split(point)
+    with Device(soc):
+        try:
+            confirm(**params)
+        except CompileError:
+            raise
+        except _REJECTIONS as error:
+            return Confirmation(rejection_for(error))
+    return Confirmation(basis="your own check")
 
 
 def search(
@@ -113,18 +148,32 @@ def search(
     points: Iterator[Point],
     executor: Executor | None,
     progress: Progress | None,
+    confirm: Confirm | None,
+    partial_outputs: Collection[str],
 ) -> Exploration:
-    candidates: list[Candidate] = []
-    result = Exploration(candidates, interrupted=True)
+    timed: list[Timed] = []
+    distinct: dict[Coverage, Coverage] = {}
+    is_interrupted = True
     with contextlib.suppress(KeyboardInterrupt):
         with _local_threads() if executor is None else contextlib.nullcontext(executor) as workers:
             for batch in _timed(trial, count, points, workers):
-                candidates += batch
+                timed += [(each, distinct.setdefault(covered, covered)) for each, covered in batch]
                 if progress:
-                    progress(len(candidates), count)
-        result = replace(result, interrupted=False)
+                    progress(len(timed), count)
+        is_interrupted = False
+    required = Requirement(distinct, partial_outputs)
+    shortfalls = {coverage: required.shortfall(coverage) for coverage in distinct}
+    candidates = [_rejected(each, shortfalls[coverage]) for each, coverage in timed]
     candidates.sort(key=_rank)
-    return _confirmed(trial, candidates, result)
+    result = Exploration(candidates, interrupted=is_interrupted, gaps=required.gaps)
+    try:
+        result = _confirmed(
+            trial, candidates, result, required, None if is_interrupted else confirm
+        )
+    except KeyboardInterrupt:
+        result = replace(result, interrupted=True)
+    candidates.sort(key=_rank)
+    return result
 
 
 @contextlib.contextmanager
@@ -138,11 +187,11 @@ def _local_threads() -> Iterator[Executor]:
 
 def _timed(
     trial: Trial, count: int, points: Iterator[Point], executor: Executor
-) -> Iterator[list[Candidate]]:
+) -> Iterator[list[Timed]]:
     size = max(1, min(count // _MIN_BATCHES, _MAX_BATCH))
     numbered = enumerate(points)
     batches = iter(lambda: list(itertools.islice(numbered, size)), [])
-    pending: set[Future[list[Candidate]]] = set()
+    pending: set[Future[list[Timed]]] = set()
     try:
         while True:
             fresh = itertools.islice(batches, _BATCHES_IN_FLIGHT - len(pending))
@@ -160,18 +209,41 @@ def _rank(candidate: Candidate) -> tuple[bool, float, int]:
     return candidate.time_us is None, candidate.time_us or 0.0, candidate.index
 
 
-def _confirmed(trial: Trial, candidates: list[Candidate], result: Exploration) -> Exploration:
-    """Run the leaders under the sanitizer until one is free of errors."""
-    try:
-        for position, leader in enumerate(candidates):
-            if leader.rejected:
-                break
-            device, fault = trial.attempt(dict(leader.params))
-            if fault is None:
-                result = replace(result, best_launches=tuple(device.launches))
-                break
-            candidates[position] = Candidate(leader.params, rejected=fault, index=leader.index)
-    except KeyboardInterrupt:
-        result = replace(result, interrupted=True)
-    candidates.sort(key=_rank)
+def _rejected(candidate: Candidate, reason: str | None) -> Candidate:
+    if reason is None:
+        return candidate
+    return Candidate(candidate.params, rejected=reason, index=candidate.index)
+
+
+def _confirmed(
+    trial: Trial,
+    candidates: list[Candidate],
+    result: Exploration,
+    required: Requirement,
+    confirm: Confirm | None,
+) -> Exploration:
+    """Run the leaders under the sanitizer, and then with values, until one is right."""
+    wrong = 0
+    for position, leader in enumerate(candidates):
+        if leader.rejected:
+            break
+        if wrong == _MAX_WRONG_LEADERS:
+            reason = f"not confirmed: the {wrong} fastest candidates all give wrong values"
+            candidates[position:] = [
+                _rejected(each, each.rejected or reason) for each in candidates[position:]
+            ]
+            break
+        device, fault = trial.attempt(dict(leader.params))
+        fault, basis = fault or required.shortfall(coverage_of(device.launches)), None
+        if confirm and not fault:
+            fault, basis = confirm(dict(leader.params), largest_tensor(device))
+            wrong += fault is not None
+        if fault is None:
+            return replace(result, best_launches=tuple(device.launches), confirmed_by=basis)
+        candidates[position] = _rejected(leader, fault)
     return result
+
+
+def largest_tensor(device: Device) -> int:
+    sizes = (spec.size for launch in device.launches for spec in launch.tensors.values())
+    return max(sizes, default=0)
