@@ -123,6 +123,9 @@ def adam_w_amsgrad(
 
 def _round_robin(plan: Plan, elems: int, buffers: int) -> Split:
     t = plan.fields
+    if piece := t.get("numPerPiece"):
+        turns, longer_cores = divmod(ceil_div(elems, piece), plan.block_dim)
+        return Split(elems, elems, piece, buffers, turns, longer_cores, True)
     longer_cores = t["handleExtraLoopCoreNum"]
     return Split(elems, elems, t["numPerLoop"], buffers, t["loopNumPerCore"], longer_cores, True)
 

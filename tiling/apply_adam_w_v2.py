@@ -75,7 +75,14 @@ def _round_robin(
         raise request.refusal("tensors of mixed dtypes need a float16 or bfloat16 grad")
     key = keys[grad.dtype] + (request.input(4).dtype is INT64)
     tile_elems, buffers = request.tile_elems(_A2_TILE_ELEMS, LANES), request.buffers()
-    request.require_fit(ub_bytes_for(tile_elems, operands, buffers))
+    # The vendor's tile ignores the size of the UB, so our kernel may have to take it in pieces.
+    piece = tile_elems
+    if (
+        not request.knobs.tile_elems
+        and ub_bytes_for(piece, operands, buffers) > request.soc.ub_bytes
+    ):
+        piece = largest_tile(request, operands, buffers)
+    request.require_fit(ub_bytes_for(piece, operands, buffers))
     tiles = ceil_div(grad.size, tile_elems)
     cores = min(tiles, request.cores)
     return Plan(
@@ -94,6 +101,7 @@ def _round_robin(
             "handleExtraLoopCoreNum": last_piece(tiles, request.cores),
             "isBfloat16": int(grad.dtype is BFLOAT16),
             "totalNum": grad.size,
+            **({"numPerPiece": piece} if piece < tile_elems else {}),
             "bufferNum": buffers,
             **settings,
         },

@@ -72,3 +72,4 @@ def test_a_small_ub_gives_a_plan_that_fits_or_a_refusal(name, family):
         with sim.Device(sim.soc(family, ub_bytes=ub_bytes)) as device, suppress(sim.AclnnError):
             op(**as_specs(example_call(op, given=given)))
         sim.testing.assert_clean(device)
+        assert device.launches or name != "apply_adam_w_v2" or ub_bytes < 131072

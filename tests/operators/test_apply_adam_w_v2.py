@@ -9,6 +9,7 @@ from support import A2, A950, FLOATS, assert_same_bits, random, tiling_mismatche
 
 import ascend_sim as sim
 from ascend_sim import ops
+from ascend_sim._tools.calls import example_call, with_data
 
 adam_w = ops.apply_adam_w_v2
 USUAL = (0.01, 0.9, 0.999, 0.1, 1e-8)
@@ -166,3 +167,14 @@ def test_the_tiling_on_a2():
 
 def test_the_vendors_tiling_cases(cases):
     assert tiling_mismatches(cases, "loss-optim*.jsonl", {"apply_adam_w_v2"}) == {}
+
+
+def test_a_small_ub_gives_the_same_values():
+    def updated(chip):
+        call = example_call(sim.ops.apply_adam_w_v2, (211, 1001), given={"amsgrad": True})
+        with sim.Device(chip) as device:
+            outputs = sim.ops.apply_adam_w_v2(**with_data(call))
+        sim.testing.assert_clean(device)
+        return outputs
+
+    np.testing.assert_array_equal(updated(sim.soc(ub_bytes=131072)), updated(sim.soc()))

@@ -1,6 +1,5 @@
 """Whether a case's outputs are those that its file and the reference expect."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from ascend_sim._base.tensors import spec_of
 from ascend_sim._reference.expected import widened
 from ascend_sim._reference.standards import Standard
 from ascend_sim._tools.calls import Output
-from ascend_sim._tools.verify.cases import OperatorCase
+from ascend_sim._tools.verify.cases import OperatorCase, Recipe
 from ascend_sim.opdef._program import Operand, Value
 
 _GROSS_ERROR = 0.01
@@ -26,8 +25,12 @@ class Inconclusive(Exception):
 
 
 def require_stated_outputs(case: OperatorCase, results: Sequence[Operand]) -> None:
+    given = [each.spec.shape for each in case.arguments.values() if isinstance(each, Recipe)]
     for stated, result in zip(case.output_shapes, results, strict=False):
-        _require_shape(stated, result)
+        # The vendor's files give a scalar as (), as (1,) or with the shape that it is reduced from.
+        is_scalar = isinstance(result, Value) and result.size == 1 and result.ndim <= 1
+        if not (is_scalar and stated in ((), (1,), *given[:1])):
+            _require_shape(stated, result)
     for stated, result in zip(case.output_dtypes, results, strict=False):
         if not (isinstance(stated, str) and isinstance(result, Value)):
             continue
@@ -43,10 +46,7 @@ def _require_shape(stated: Any, result: Operand) -> None:
             raise Mismatch(f"an output has {len(result)} tensors, and output_shapes has {stated}")
         for pair in zip(stated, result, strict=True):
             _require_shape(*pair)
-        return
-    # The kernel level writes a scalar's shape as () or as (1,).
-    is_scalar = result.size == math.prod(stated) == 1 and max(result.ndim, len(stated)) <= 1
-    if stated != result.shape and not is_scalar:
+    elif stated != result.shape:
         raise Mismatch(f"{result.name} has shape {result.shape}, and output_shapes says {stated}")
 
 
