@@ -42,6 +42,7 @@ class Feature(IntEnum):
     """The largest or smallest of no float16 values is a finite number."""
     SEQUENTIAL_SUM = auto()
     """The count form of ReduceSum adds its repeats' sums one after another."""
+    # The rest follow from the architecture alone, so a card's list leaves them out.
     COUNTER_MODE = auto()
     COUNTS_THROUGH_MASK = auto()
     """A call in the count form puts its count in the mask register, and resets that afterwards."""
@@ -52,6 +53,8 @@ class Feature(IntEnum):
     ROUNDING_SHIFT = auto()
     HALFWORD_LOGIC = auto()
     """The count forms of And and Or take 32-bit tensors, and count their 16-bit halves."""
+    SMALL_SELECT_SCRATCH = auto()
+    """Select needs only the first 32 elements of the UB's scratch area."""
 
 
 _ARCHITECTURES = {
@@ -87,13 +90,23 @@ _ARCHITECTURES = {
     Feature.LONG_SHIFTS: "950",
     Feature.ROUNDING_SHIFT: "A2",
     Feature.HALFWORD_LOGIC: "A2",
+    Feature.SMALL_SELECT_SCRATCH: "A2",
 }
-_NAMES = tuple(feature.name.lower() for feature in Feature)
+_NAMES = tuple(feature.name.lower() for feature in Feature if feature < Feature.COUNTER_MODE)
 
 
 def features_of(architecture: str) -> frozenset[str]:
-    pairs = _ARCHITECTURES.items()
-    return frozenset(feature.name.lower() for feature, row in pairs if architecture in row.split())
+    """Return the names of those that a card may change."""
+    return frozenset(name for name in _NAMES if _has(architecture, Feature[name.upper()]))
+
+
+def all_features(architecture: str, names: Iterable[str]) -> frozenset[Feature]:
+    fixed = (each for each in Feature if each >= Feature.COUNTER_MODE and _has(architecture, each))
+    return frozenset((*fixed, *(Feature[name.upper()] for name in names)))
+
+
+def _has(architecture: str, feature: Feature) -> bool:
+    return architecture in _ARCHITECTURES[feature].split()
 
 
 def checked_features(names: Iterable[str]) -> frozenset[str]:

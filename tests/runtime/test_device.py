@@ -199,3 +199,13 @@ def test_dtypes_have_many_spellings():
 def test_errors_survive_pickling(error):
     copy = pickle.loads(pickle.dumps(error))
     assert (type(copy), str(copy), vars(copy)) == (type(error), str(error), vars(error))
+
+
+def test_a_card_that_lists_its_features_keeps_those_of_its_architecture(tmp_path):
+    card = tmp_path / "card.toml"
+    card.write_text('base = "A2"\nfeatures = ["hardware_barrier", "empty_masks"]')
+    chip = sim.load_soc(card)
+    assert chip.features == {"hardware_barrier", "empty_masks"}
+    with sim.Device(chip, debug=True) as device:
+        asc.jit(lambda: (asc.set_mask_count(), asc.set_mask_norm(), asc.reset_mask()))[1]()
+    assert device.launches[0].findings == ()

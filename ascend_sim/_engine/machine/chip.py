@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from ascend_sim._base.dtypes import DTYPES
-from ascend_sim._base.features import Feature
+from ascend_sim._base.features import Feature, all_features
 from ascend_sim._base.operations import MEASURED_OPS, TRAITS, Op, cast_modes
 from ascend_sim._base.soc import Arch, Soc
 from ascend_sim._compile.routines import inline
@@ -56,7 +56,7 @@ def _instruction_set(arch: Arch, features: frozenset[Feature]) -> Chip:
 @lru_cache(maxsize=64)
 def chip_of(soc: Soc) -> Chip:
     costs = soc.costs
-    features = frozenset(Feature[name.upper()] for name in soc.features)
+    features = all_features(soc.arch.value, soc.features)
     chip = Chip.from_buffer_copy(_instruction_set(soc.arch, features))
     chip.cores = soc.cores
     chip.ub_bytes = soc.ub_bytes
