@@ -61,8 +61,8 @@ def assert_clean(device: Device, *, stale: bool = False) -> None:
     Some kernels fill a queue's buffer once on purpose, so stale data counts only with `stale`.
     """
     __tracebackhide__ = True
-    found = [launch.findings if stale else launch.faults for launch in device.launches]
-    if findings := [finding for each in found for finding in each]:
+    found = [finding for launch in device.launches for finding in launch.findings]
+    if findings := [finding for finding in found if stale or finding.kind != "stale-data"]:
         raise AssertionError("\n\n".join(map(str, findings)))
 
 

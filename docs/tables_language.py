@@ -214,7 +214,7 @@ def _faults(kind: str) -> list[Fault]:
 
 def _for_errors(faults: Sequence[Fault], trait: int) -> str:
     having = [bool(fault & trait) for fault in faults]
-    return "no" if not any(having) else "yes" if all(having) else "its errors"
+    return "no" if not any(having) else "yes" if all(having) else "most"
 
 
 def kinds() -> str:
@@ -243,7 +243,9 @@ def messages() -> str:
     def section(kind: str) -> str:
         rows = [
             [
-                _with_placeholders(fault.message) + " (a warning)" * (fault.severity == "warning"),
+                _with_placeholders(fault.message)
+                + " (a warning)" * (fault.severity == "warning")
+                + " (may be harmless)" * bool(fault.excuse),
                 _with_placeholders(fault.hint),
             ]
             for fault in _faults(kind)

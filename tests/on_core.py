@@ -66,9 +66,9 @@ def drain():
     asc.pipe_barrier(PipeID.PIPE_ALL)
 
 
-def queue(position=asc.TPosition.VECIN, depth=1, buffers=2, pipe=None):
+def queue(position=asc.TPosition.VECIN, depth=1, buffers=2, pipe=None, size=256):
     que = asc.TQue(position, depth)
-    (pipe or asc.TPipe()).init_buffer(que, buffers, 256)
+    (pipe or asc.TPipe()).init_buffer(que, buffers, size)
     return que
 
 

@@ -27,6 +27,7 @@ KINDS = {
     "state-left": "atomic or mask mode still on at the end",
     "integer-overflow": "a value that does not fit its declared width",
     "integer-division": "a division whose result differs between Python and the chip",
+    "not-finite": "with `nan_check`, the first NaN or infinity that finite operands give",
     "runaway": "the instruction budget is spent",
     "crash": "a C++ kernel follows a wild pointer, overflows its stack or fails an assert",
 }
@@ -38,6 +39,19 @@ def source_lines(file: str) -> list[str]:
         return linecache.getlines(file)
     with Path(file).open(encoding="utf-8-sig", errors="replace") as text:
         return text.readlines()
+
+
+_BY_HARM = (
+    # The kernel cannot finish.
+    "crash deadlock runaway ub-overflow unsupported bad-parameter queue-misuse",
+    # It corrupts memory or its results, on every run.
+    "out-of-bounds misaligned operand-overlap uninitialized-read integer-overflow not-finite",
+    # It does so when the timing is unlucky.
+    "pipe-hazard core-race cache-line-conflict",
+    # It may spoil the next kernel.
+    "unpaired-flag state-left",
+)
+_TIERS = {kind: tier for tier, kinds in enumerate(_BY_HARM) for kind in kinds.split()}
 
 
 @dataclass(frozen=True, order=True)
@@ -72,11 +86,23 @@ class Finding:
     """The line at fault. A hazard has two: the earlier access, then the later one."""
     hint: str = ""
     count: int = 1
+    callers: tuple[Site, ...] = ()
+    """The calls that led to the last site, innermost first."""
+    is_harmless: bool = False
+    """A rule was broken, but no result can change and the chip does not fault."""
+    note: str = ""
+    """Why it is harmless, or else what harm it did."""
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """A key that sorts the most harmful first."""
+        tier = _TIERS.get(self.kind, len(_BY_HARM))
+        return self.is_harmless, self.severity, tier, self.sites[::-1], self.kind, self.message
 
     @property
     def is_advisory(self) -> bool:
-        """Whether a correct kernel may do this on purpose, so that it fails no test by default."""
-        return self.kind == "stale-data"
+        """Whether a kernel may be right in spite of it, so that it fails no case of `verify`."""
+        return self.kind == "stale-data" or (self.is_harmless and self.severity == "warning")
 
     def __str__(self) -> str:
         lines = [f"{self.severity}[{self.kind}]: {self.message}"]
@@ -84,9 +110,12 @@ class Finding:
             lines.append(f"  --> {site}")
             if site.source:
                 lines.append(f"{site.line:>5} | {site.source}")
+        lines += [f"      = called from {caller}" for caller in self.callers]
         if self.core is not None:
             repeats = f"; {self.count} times in all" if self.count > 1 else ""
             lines.append(f"      = on core {self.core}{repeats}")
+        if self.note:
+            lines.append(f"      = {'harmless' if self.is_harmless else 'harm'}: {self.note}")
         if self.hint:
             lines.append(f"      = hint: {self.hint}")
         return "\n".join(lines)

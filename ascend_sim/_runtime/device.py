@@ -2,16 +2,17 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TextIO, TypeAlias
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tables import FilePath, write_csv
+from ascend_sim._runtime.policy import Suppression
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.export import chrome_trace, op_summary
 
@@ -36,6 +37,13 @@ class Device:
             for an operator's main launch.
         max_instructions: What one block may spend, with loop iterations, before it is a runaway.
         trace_events: How many instructions of a timed launch are kept for its trace.
+        auto_sync: True or False overrides every kernel's own setting.
+        nan_check: Report the first instruction that makes a NaN or an infinity from finite,
+            written operands.
+        pedantic: Whether a harmless finding is an error or a warning. By default it has its
+            kind's severity in a Python kernel, and is a warning in C++.
+        suppress: Findings to drop, each as `KIND` or `KIND:FILE[:LINE]`. One that stops a core is
+            never dropped.
     """
 
     def __init__(
@@ -51,6 +59,10 @@ class Device:
         tiling: Tiling = None,
         max_instructions: int = 500_000_000,
         trace_events: int = 4_800,
+        auto_sync: bool | None = None,
+        nan_check: bool = False,
+        pedantic: bool | None = None,
+        suppress: str | Iterable[str] = (),
     ) -> None:
         if l2 not in ("cold", "warm"):
             raise UsageError(f'l2 must be "cold" or "warm", not {l2!r}')
@@ -66,6 +78,11 @@ class Device:
         self.tiling = tiling
         self.max_instructions = _at_least("max_instructions", max_instructions, 1)
         self.trace_events = _at_least("trace_events", trace_events, 0)
+        self.auto_sync = None if auto_sync is None else bool(auto_sync)
+        self.nan_check = bool(nan_check)
+        self.pedantic = None if pedantic is None else bool(pedantic)
+        self.suppress = (suppress,) if isinstance(suppress, str) else tuple(suppress)
+        self._suppressions = tuple(map(Suppression.of, self.suppress))
         self.launches: list[Launch] = []
 
     @property
@@ -121,6 +138,8 @@ def _at_least(name: str, value: float, low: int) -> int:
 
 
 _entered: ContextVar[tuple[Device, ...]] = ContextVar("devices", default=())
+echo_stream: ContextVar[TextIO | None] = ContextVar("echo_stream", default=None)
+"""Where a launch's output is printed; by default, standard output."""
 default_device = Device()
 """Used outside any `with`. It keeps no history."""
 

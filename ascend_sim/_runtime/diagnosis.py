@@ -1,7 +1,9 @@
 """Turns what the cores recorded into findings that a person can act on."""
 
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from ascend_sim._base import poison
@@ -11,9 +13,9 @@ from ascend_sim._base.operations import Op, RoundMode
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.tensors import Array
 from ascend_sim._compile.carriers import text_at
-from ascend_sim._engine.checks.faults import Fault
+from ascend_sim._engine.checks.finite import NOT_FINITE
 from ascend_sim._engine.checks.stale import STALE_OUTPUT
-from ascend_sim._engine.checks.taint import REACHES_OUTPUT
+from ascend_sim._engine.checks.taint import REACHES_OUTPUT, REACHES_SCALAR
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import UB_OVERFLOW
 from ascend_sim._engine.machine.scheduler import Outcome, Stuck, rows_of
@@ -27,8 +29,10 @@ from ascend_sim._engine.machine.state import (
     PipeIndex,
     Report,
 )
+from ascend_sim._runtime.harm import Incident, weighed
 from ascend_sim._runtime.kernels import SourceMap
 from ascend_sim._runtime.memory import GlobalMemory
+from ascend_sim._runtime.policy import Policy
 from ascend_sim._runtime.races import search_races
 from ascend_sim._runtime.records import UbBuffer
 
@@ -36,6 +40,7 @@ _VERBS = {
     AccessKind.READ: "reads",
     AccessKind.WRITE: "writes",
     AccessKind.ATOMIC: "adds to",
+    AccessKind.ZEROS: "writes",
     AccessKind.CLEAR: "clears",
 }
 
@@ -111,46 +116,83 @@ class Diagnosis:
     def _store_sites(self, owner: int) -> set[int]:
         return {core.buffers[owner].store_site for core in self._outcome.cores} - {0}
 
-    def findings(self, block_dim: int, *, check: bool) -> list[Finding]:
+    def findings(self, block_dim: int, policy: Policy, *, check: bool) -> list[Finding]:
+        """Return those that the policy keeps, the most harmful first."""
         outcome = self._outcome
         is_complete = self._last_block == block_dim - 1
         if check and is_complete:
             search_races(outcome.cores)
-        reports = [
-            row
-            for core in outcome.cores
-            if core.reports.count
-            for row in rows_of(core.reports, Report)
-        ]
-        # How far the blocks after a runaway got depends on the host's threads.
-        reports = [
-            row for row in reports if row["block"] <= self._last_block and self._matters(row)
-        ]
-        found = self._distinct(sorted(reports, key=lambda row: int(row["block"])))
+        has_ended = is_complete and not (outcome.stopped or outcome.raised)
+        incidents = weighed(self._incidents(), cache(self._is_complete))
+        found = self._distinct(incidents, policy, check=check)
         if outcome.raised:
             found.append(self._exception(min(outcome.raised)))
         if outcome.stuck:
-            found.append(_deadlock(outcome.stuck, self._sites(outcome.stuck.site), block_dim))
-        if check and is_complete and not (outcome.stopped or outcome.raised):
-            found += self._unwritten_outputs()
-        return sorted(found, key=lambda f: (f.severity, f.sites[::-1], f.kind, f.message))
+            found.append(self._deadlock(outcome.stuck, block_dim))
+        if check and has_ended:
+            effects = [each.consequence for each in incidents if each.consequence]
+            spoilt = {each.values[0] for each in effects if each.fault == REACHES_OUTPUT}
+            found += [each for each in self._unwritten_outputs(spoilt) if not policy.drops(each)]
+        return sorted(found, key=lambda finding: finding.rank)
 
-    def _distinct(self, reports: list[Any]) -> list[Finding]:
-        """Make one finding of the same fault on many cores."""
-        groups: dict[object, list[Any]] = {}
-        for row in reports:
-            sites = tuple(self._sources.site(int(row[name])) for name in ("site", "earlier_site"))
-            name = self._buffer_name(int(row["owner"]), int(row["buffer_site"]))
-            groups.setdefault((int(row["fault"]), sites, name), []).append(row)
-        return [
-            self._finding(rows[0], sum(int(row["count"]) for row in rows))
-            for rows in groups.values()
-        ]
+    def _incidents(self) -> list[Incident]:
+        cores = (core for core in self._outcome.cores if core.reports.count)
+        incidents = (Incident.of(row) for core in cores for row in rows_of(core.reports, Report))
+        # How far the blocks after a runaway got depends on the host's threads.
+        kept = (each for each in incidents if each.block <= self._last_block)
+        return sorted(filter(self._matters, kept), key=lambda each: each.block)
 
-    def _matters(self, row: Any) -> bool:
+    def _distinct(self, incidents: list[Incident], policy: Policy, *, check: bool) -> list[Finding]:
+        """Make one finding of each cause, from its most harmful incident on the first core."""
+        groups: dict[object, list[Incident]] = {}
+        findings: dict[object, Finding] = {}
+        for incident in incidents:
+            # Whatever a suppression can tell apart is judged apart, before it is merged.
+            place = incident.fault, incident.site, incident.earlier_site
+            if place not in findings:
+                findings[place] = self._finding(incident)
+            if incident.fault.stops or not policy.drops(findings[place]):
+                groups.setdefault(self._cause(incident), []).append(incident)
+        return [self._merged(group, policy, check=check) for group in groups.values()]
+
+    def _cause(self, incident: Incident) -> object:
+        fault = incident.fault
+        earlier, site = map(self._sources.site, (incident.earlier_site, incident.site))
+        name = self._buffer_name(incident.owner, incident.buffer_site) or ""
+        if fault == NOT_FINITE:
+            return fault
+        if fault.kind == "pipe-hazard":
+            # One flag after the earlier line orders it before all that the other pipe does later.
+            return fault, earlier, name, *incident.values[:2]
+        if fault.kind == "out-of-bounds" and not self._memory.tensor(incident.owner):
+            name = ""  # One count that is too large overruns every operand of its call.
+        return fault.kind, fault.message, earlier, site, name.partition("[")[0]
+
+    def _merged(self, group: list[Incident], policy: Policy, *, check: bool) -> Finding:
+        worst = min(group, key=lambda each: (bool(each.excuse), bool(each.fault.excuse)))
+        finding = self._finding(worst)
+        severity = finding.severity
+        if worst.consequence or (policy.pedantic and worst.fault.excuse):
+            severity = "error"
+        elif worst.excuse and policy.pedantic is not None:
+            severity = "error" if policy.pedantic else "warning"
+        return replace(
+            finding,
+            count=sum(each.count for each in group),
+            severity=severity,
+            # Only the sanitizer can tell whether the harm was done.
+            is_harmless=finding.is_harmless and check,
+            note=finding.note if check else "",
+        )
+
+    def _matters(self, incident: Incident) -> bool:
         """Drop junk that reached a fresh tensor which the kernel used as a workspace."""
-        needs_output = row["fault"] in (REACHES_OUTPUT, STALE_OUTPUT)
-        return not (needs_output and self._is_workspace(int(row["values"][0])))
+        needs_output = incident.fault in (REACHES_OUTPUT, STALE_OUTPUT)
+        return not (needs_output and self._is_workspace(incident.values[0]))
+
+    def _is_complete(self, owner: int) -> bool:
+        tensor = self._memory.tensors[owner - FIRST_TENSOR]
+        return tensor.shadow is not None and tensor.unwritten_bytes() is None
 
     def _is_workspace(self, owner: int) -> bool:
         tensor = self._memory.tensors[owner - FIRST_TENSOR]
@@ -164,32 +206,46 @@ class Diagnosis:
             return "the SIMT registers"
         return self._sources.buffer_name(site) if owner else None
 
-    def _finding(self, row: Any, count: int) -> Finding:
-        fault = Fault.by_id[int(row["fault"])]
-        block, start, end = int(row["block"]), int(row["start"]), int(row["end"])
-        name = self._buffer_name(int(row["owner"]), int(row["buffer_site"]))
+    def _finding(self, incident: Incident) -> Finding:
+        fault, start, end = incident.fault, incident.start, incident.end
+        name = self._buffer_name(incident.owner, incident.buffer_site)
         words = {
             "buffer": name or "no buffer",
-            "size": int(row["buffer_bytes"]),
-            "range": _describe_range(start, end, tags.bits_of(int(row["dtype"]))),
-            "op": Op(row["op"]).name.lower(),
+            "size": incident.buffer_bytes,
+            "range": _describe_range(start, end, tags.bits_of(incident.dtype)),
+            "op": Op(incident.op).name.lower(),
             "soc": self._soc.name,
-            "layout": self._layout(block) if fault == UB_OVERFLOW else "",
+            "layout": self._layout(incident.block) if fault == UB_OVERFLOW else "",
         }
         formatter = _Formatter(self._memory)
-        values = row["values"].tolist()
-        sites = self._sites(int(row["earlier_site"]), int(row["site"]))
+        sites = self._sites(incident.earlier_site, incident.site)
         return Finding(
             kind=fault.kind,
             severity=fault.severity,
-            message=formatter.vformat(fault.message, values, words),
-            core=block,
+            message=formatter.vformat(fault.message, incident.values, words),
+            core=incident.block,
             buffer=name,
             byte_range=(start, end) if start < end else None,
             sites=tuple(dict.fromkeys(sites)) if fault.kind == "uninitialized-read" else sites,
-            hint=formatter.vformat(fault.hint, values, words),
-            count=count,
+            hint=formatter.vformat(fault.hint, incident.values, words),
+            callers=self._callers(incident.site),
+            is_harmless=bool(incident.excuse),
+            note=self._harm(incident.consequence) if incident.consequence else incident.excuse,
         )
+
+    def _callers(self, word: int) -> tuple[Site, ...]:
+        return self._sources.callers(word) if word else ()
+
+    def _harm(self, consequence: Incident) -> str:
+        finding = self._finding(consequence)
+        if consequence.fault == REACHES_OUTPUT:
+            output = self._memory.tensors[consequence.values[0] - FIRST_TENSOR].name
+            harm, sites = f"those bytes reach the output {output}", finding.sites[-1:]
+        elif consequence.fault == REACHES_SCALAR:
+            harm, sites = "those bytes are read as a scalar or an index", finding.sites[-1:]
+        else:
+            harm, sites = finding.message, finding.sites
+        return f"{harm}, at {' and '.join(map(str, sites))}"
 
     def _layout(self, block: int) -> str:
         buffers = self._ub_buffers(self._outcome.stopped[block], block)
@@ -205,10 +261,11 @@ class Diagnosis:
             message=message,
             core=block,
             sites=sites,
+            callers=self._callers(last_site) if sites == self._sites(last_site) else (),
             count=len(self._outcome.raised),
         )
 
-    def _unwritten_outputs(self) -> Iterator[Finding]:
+    def _unwritten_outputs(self, explained: Container[int]) -> Iterator[Finding]:
         for owner, tensor in enumerate(self._memory.tensors, FIRST_TENSOR):
             if tensor.shadow is None or self._is_workspace(owner):
                 continue
@@ -216,7 +273,7 @@ class Diagnosis:
             gap = tensor.unwritten_bytes()
             if gap is None:
                 poison.forget(tensor.host, tensor.spec.nbytes)
-            if gap is None or not (stores or tensor.is_fresh):
+            if gap is None or owner in explained or not (stores or tensor.is_fresh):
                 continue
             start, end, missing = gap
             bits = tensor.spec.dtype.bits
@@ -231,17 +288,20 @@ class Diagnosis:
                 hint="check the last tile and the last core",
             )
 
-
-def _deadlock(stuck: Stuck, sites: tuple[Site, ...], block_dim: int) -> Finding:
-    finished = sorted(set(range(block_dim)) - set(stuck.waiting))
-    return Finding(
-        kind="deadlock",
-        message=f"sync_all never ends: {_cores(stuck.waiting)} waiting, "
-        f"and {_cores(finished)} finished",
-        core=stuck.waiting[0],
-        sites=sites,
-        hint="every block must reach every barrier, even one that has no work",
-    )
+    def _deadlock(self, stuck: Stuck, block_dim: int) -> Finding:
+        finished = sorted(set(range(block_dim)) - set(stuck.waiting))
+        others = f", and {_cores(finished)} finished" if finished else ""
+        return Finding(
+            kind="deadlock",
+            message=f"{Op(stuck.op).name.lower()} never ends: {_cores(stuck.waiting)} waiting"
+            + others,
+            core=stuck.waiting[0],
+            sites=self._sites(stuck.site),
+            callers=self._callers(stuck.site),
+            hint="every block must reach every barrier, even one that has no work"
+            if stuck.op == Op.SYNC_ALL
+            else "each wait needs its signal from another block",
+        )
 
 
 def _cores(blocks: list[int]) -> str:

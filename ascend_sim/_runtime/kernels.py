@@ -42,5 +42,7 @@ class Invocation:
     """What is wrong with the arguments."""
     auto_sync: bool = True
     private_atomics: bool = False
+    pedantic: bool | None = None
+    """What a device without a `pedantic` of its own takes for it."""
     narrow_integers: bool = False
     """Whether the chip would hold every integer argument in 32 bits."""

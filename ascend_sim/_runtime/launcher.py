@@ -19,10 +19,12 @@ from ascend_sim._engine.machine.chip import chip_of
 from ascend_sim._engine.machine.scheduler import Scheduler, numpy_layout
 from ascend_sim._engine.machine.state import BlockResult, Core, Shared, TraceEvent, attached
 from ascend_sim._engine.timing.timeline import STRETCHES
-from ascend_sim._runtime.device import Device, current_device, usable_cpus
+from ascend_sim._runtime.device import Device, current_device, echo_stream, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis
 from ascend_sim._runtime.kernels import Invocation, MachineCode
 from ascend_sim._runtime.measurements import stores_of, traffic_of
+from ascend_sim._runtime.output import output_of
+from ascend_sim._runtime.policy import Policy
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.model import estimate
 from ascend_sim._timing.trace import Recording
@@ -100,7 +102,10 @@ def launch(
             if not tensor.is_workspace
         },
     )
-    findings = list(invocation.findings) if device.check else []
+    pedantic = invocation.pedantic if device.pedantic is None else device.pedantic
+    policy = Policy(pedantic, device._suppressions)
+    findings = [each for each in invocation.findings if not policy.drops(_at(site, each))]
+    findings = findings if device.check else []
     if not 1 <= count <= MAX_BLOCKS:
         message = f"the block count is {count}; a launch takes 1 to {MAX_BLOCKS} blocks"
         hint = "skip the launch when there is no work" if count < 1 else "loop within each block"
@@ -109,7 +114,7 @@ def launch(
     try:
         if not record.errors:
             with invocation.load() as code:
-                _run(invocation, code, device, record, is_extrapolated=is_extrapolated)
+                _run(invocation, code, device, policy, record, is_extrapolated=is_extrapolated)
     except CompileError as error:
         record.findings += error.findings
         raise
@@ -128,6 +133,7 @@ def _run(
     invocation: Invocation,
     code: MachineCode | Callable[[], None],
     device: Device,
+    policy: Policy,
     record: Launch,
     *,
     is_extrapolated: bool,
@@ -149,7 +155,10 @@ def _run(
     with Scheduler(chip_of(device.soc), shared, threads, run_blocks) as scheduler:
         outcome = scheduler.run(on_this_thread=not isinstance(code, MachineCode))
         diagnosis = Diagnosis(device.soc, memory, invocation.sources, outcome, shared.last_block)
-        record.findings += tuple(diagnosis.findings(block_dim, check=device.check))
+        record.findings += tuple(diagnosis.findings(block_dim, policy, check=device.check))
+        record.output = output_of(outcome.cores, shared.last_block)
+        if record.output and isinstance(code, MachineCode):  # Python has printed as it went.
+            print(record.output, end="", file=echo_stream.get(), flush=True)
         record.ub = diagnosis.ub()
         record.written = diagnosis.written()
         for tensor in memory.tensors:
@@ -177,7 +186,8 @@ def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared
     settings.check = device.check
     settings.shape_only = memory.is_shape_only
     settings.has_values = memory.has_values
-    settings.auto_sync = invocation.auto_sync
+    settings.auto_sync = invocation.auto_sync if device.auto_sync is None else device.auto_sync
+    settings.nan_check = device.nan_check
     settings.private_atomics = invocation.private_atomics
     settings.narrow_integers = invocation.narrow_integers
     settings.budget = device.max_instructions

@@ -46,6 +46,8 @@ class Launch:
     """The buffers of block 0."""
     data_dependent: bool = False
     """Whether a shape-only launch read a value that it does not have, so its time may be off."""
+    output: str = field(default="", repr=False)
+    """What the kernel printed, in the order of its blocks."""
     timing: Timing | None = field(default=None, repr=False)
     """The estimate in full. None without `Device(timing=True)`, and on the AI CPU."""
 

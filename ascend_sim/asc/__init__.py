@@ -142,6 +142,7 @@ from ascend_sim._engine.isa.system import (
 )
 from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascend_sim._frontends.python.jit import Kernel, jit
+from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field, Struct, StructField
 from ascend_sim.asc import ext, lib, reg, runtime, simt
 
@@ -212,6 +213,7 @@ __all__ = [
     "data_sync_barrier",
     "div",
     "double",
+    "dump_tensor",
     "duplicate",
     "exp",
     "ext",
@@ -253,6 +255,7 @@ __all__ = [
     "number",
     "pair_reduce_sum",
     "pipe_barrier",
+    "printf",
     "range",
     "reciprocal",
     "reduce_max",

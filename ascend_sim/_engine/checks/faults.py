@@ -26,7 +26,8 @@ class Fault(int):
 
     The texts are format strings over the report's four values, `{buffer}`, `{size}` (the
     buffer's), `{range}`, `{op}`, `{core}` and `{soc}`. `_runtime/diagnosis.py` has the format
-    specifications, such as `{0:dtype}`.
+    specifications, such as `{0:dtype}`. A fault with an `excuse` is harmless, unless
+    `_runtime/harm.py` finds otherwise, and the core goes on after it.
     """
 
     by_id: ClassVar[dict[int, "Fault"]] = {}
@@ -34,17 +35,26 @@ class Fault(int):
     message: str
     hint: str
     severity: Severity
+    excuse: str
 
-    def __new__(cls, kind: str, message: str, hint: str = "", severity: Severity = "error") -> Self:
+    def __new__(
+        cls, kind: str, message: str, hint: str = "", severity: Severity = "error", excuse: str = ""
+    ) -> Self:
         assert kind in KINDS, kind
-        stops = kind in _STOPPING_KINDS and severity == "error"
-        is_enforced = stops or kind == "out-of-bounds"
-        identity = zlib.crc32(f"{kind}{message}{hint}".encode())
+        is_grave = kind in _STOPPING_KINDS and severity == "error"
+        stops = is_grave and not excuse
+        is_enforced = is_grave or kind in ("out-of-bounds", "not-finite")
+        identity = zlib.crc32(f"{kind}{message}{hint}{excuse}".encode())
         traits = _STOPS * stops | _ENFORCED * is_enforced | _PER_TENSOR * ("{0:tensor}" in message)
         fault = super().__new__(cls, identity << 3 | traits)
         fault.kind, fault.message, fault.hint, fault.severity = kind, message, hint, severity
+        fault.excuse = excuse
         cls.by_id[int(fault)] = fault
         return fault
+
+    @property
+    def stops(self) -> bool:
+        return bool(self & _STOPS)
 
 
 @routine
@@ -71,7 +81,8 @@ def report(
         is_same_buffer = (
             known.owner == owner if buffer.is_global else known.buffer_site == buffer.site
         )
-        is_same_tensor = known.values[0] == first or not fault & _PER_TENSOR
+        is_same_flow = known.values[0] == first and known.values[1] == second
+        is_same_tensor = is_same_flow or not fault & _PER_TENSOR
         if known.fault == fault and is_same_place and is_same_buffer and is_same_tensor:
             known.count += 1
             return

@@ -22,6 +22,9 @@ _WITHIN_PIPE = Fault(
     "a pipe may start an instruction before its last has finished; "
     "put pipe_barrier(PipeID.PIPE_{0:pipe}) between the two lines",
 )
+SPOILS_UNORDERED = Fault(
+    "pipe-hazard", "nothing orders {0:pipe} before {1:pipe}, and both use {buffer}, {range}"
+)
 
 
 @routine
@@ -76,6 +79,11 @@ def _scan(core: Core, log: Log, other: int, operand: Operand) -> None:
             continue
         start, stop = overlap(earlier, probe)
         if start == stop:
+            continue
+        if earlier.kind == AccessKind.SPOIL or probe.kind == AccessKind.SPOIL:
+            if other != pipe:
+                owner, dtype, site = operand.owner, operand.dtype, earlier.site
+                report(core, SPOILS_UNORDERED, other, pipe, 0, 0, owner, start, stop, dtype, site)
             continue
         scalar_kind = probe.kind if pipe == PipeIndex.S else earlier.kind
         if least(pipe, other) == PipeIndex.S and _compiler_orders(core, operand, scalar_kind):

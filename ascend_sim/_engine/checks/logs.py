@@ -1,7 +1,15 @@
 """Each pipe's record of what it has read and written, kept short without losing anything."""
 
 from ascend_sim._compile.layouts import Pointer
-from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros, uint8s
+from ascend_sim._compile.memory import (
+    SCAN_WORDS,
+    address_of,
+    all_equal,
+    fill_bytes,
+    most,
+    trailing_zeros,
+    uint8s,
+)
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES, absorb, accesses
 from ascend_sim._engine.machine.state import (
@@ -125,17 +133,23 @@ def excuse_clearing(core: Core, start: int, end: int) -> None:
     for index in range(log.entries.count):
         store = accesses(log.entries.data)[index]
         covers = store.rows == 1 and store.start <= start and end <= store.start + store.length
-        if covers and store.kind == AccessKind.WRITE and _holds_zeros(core, store):
+        host = core.buffers[store.owner].host + store.start
+        if covers and store.kind != AccessKind.ATOMIC and holds_zeros(core, host, store.length):
             store.kind = AccessKind.CLEAR
 
 
-@inline
-def _holds_zeros(core: Core, store: Access) -> bool:
+@routine
+def holds_zeros(core: Core, host: int, size: int) -> bool:
+    """A shape-only launch may not have the values, and takes them on trust."""
     if core.settings.shape_only:
         return True
+    whole = size & -8 * SCAN_WORDS
+    for offset in range(0, whole, 8 * SCAN_WORDS):
+        if not all_equal(host + offset, 0):
+            return False
     bits = 0
-    for index in range(store.length):
-        bits |= uint8s(core.buffers[store.owner].host + store.start)[index]
+    for offset in range(whole, size):
+        bits |= uint8s(host)[offset]
     return bits == 0
 
 

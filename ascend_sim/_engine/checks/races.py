@@ -6,12 +6,15 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.patterns import accesses, end_of, overlap
 from ascend_sim._engine.machine.state import Access, AccessKind, Core
 
-KINDS = len(AccessKind)
+KINDS = AccessKind.STALE_READ + 1
 
 _RACE = Fault(
     "core-race",
     "core {0} {2:access} and core {1} {3:access} {buffer}, {range}, with no barrier between",
     "give each core a range of its own and store its exact length, or put sync_all between them",
+)
+_BOTH_CLEAR = Fault(
+    _RACE.kind, _RACE.message, _RACE.hint, excuse="both write zeros, whatever the inputs are"
 )
 _SHARED_LINE = Fault(
     "cache-line-conflict",
@@ -42,6 +45,8 @@ def _fault_between(first: int, second: int) -> int:
         return _UNFLUSHED if low < AccessKind.DIRTY_LINE else 0
     if high == AccessKind.DIRTY_LINE:
         return _SHARED_LINE if low != AccessKind.READ else 0
+    if low == AccessKind.ZEROS:
+        return _BOTH_CLEAR
     return _RACE if low != high or low == AccessKind.WRITE else 0
 
 

@@ -19,7 +19,7 @@ REACHES_OUTPUT = Fault(
     "nothing wrote {buffer}, {range}, yet that data reaches the output {0:tensor}",
     _HINT,
 )
-_REACHES_SCALAR = Fault(
+REACHES_SCALAR = Fault(
     "uninitialized-read",
     "nothing wrote {buffer}, {range}, yet that data is read as a scalar or an index",
     _HINT,
@@ -60,6 +60,7 @@ def _origin_of(core: Core, source: Operand, address: int) -> Origin:
     origin.site = core.site
     origin.owner = source.owner
     origin.dtype = source.dtype
+    origin.is_spoilt = buffer.has_spoilt_bytes
     origin.start = address
     origin.end = find(buffer, address, most(row_end, address + 1), True)
     return origin
@@ -71,6 +72,7 @@ def _report(core: Core, fault: int, origin: Origin, tensor: int) -> None:
         core,
         fault,
         tensor,
+        origin.is_spoilt,
         owner=origin.owner,
         start=origin.start,
         end=origin.end,
@@ -84,14 +86,32 @@ def require_written(core: Core, source: Operand, rows: int) -> None:
     """Report junk in an operand that steers the kernel: a scalar read, or a list of offsets."""
     address = junk_in(core, source, rows)
     if address >= 0:
-        _report(core, _REACHES_SCALAR, _origin_of(core, source, address), 0)
+        _report(core, REACHES_SCALAR, _origin_of(core, source, address), 0)
 
 
 @routine
 def spread(core: Core, dst: Operand, rows: int, source: Operand, address: int) -> None:
     """Note that the junk at an address of `source` goes to `dst`."""
-    origin = _origin_of(core, source, address)
+    _pass_on(core, dst, rows, _origin_of(core, source, address))
+
+
+@routine
+def spoil(core: Core, dst: Operand) -> None:
+    """Note that a breach of a rule, at this line, leaves junk in a range."""
+    origin = _origins(core.scratch + _JOB_BYTES)[0]
+    origin.site = core.site
+    origin.owner = dst.owner
+    origin.dtype = dst.dtype
+    origin.is_spoilt = True
+    origin.start = dst.address
+    origin.end = dst.address + dst.length
+    _pass_on(core, dst, 1, origin)
+
+
+@inline
+def _pass_on(core: Core, dst: Operand, rows: int, origin: Origin) -> None:
     buffer = core.buffers[dst.owner]
+    buffer.has_spoilt_bytes |= origin.is_spoilt
     if buffer.is_global and not buffer.is_workspace:
         _report(core, REACHES_OUTPUT, origin, dst.owner)
     buffer.origin = origin

@@ -5,11 +5,13 @@ from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import REPEAT_BYTES
 from ascend_sim._compile.memory import move_bytes, number, parts, uint8s
 from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.finite import FINITE, class_of, is_watching, require_finite
 from ascend_sim._engine.checks.overlaps import check_reduction
 from ascend_sim._engine.checks.shadow import mark
 from ascend_sim._engine.checks.stale import first_stale_run, pass_stale
 from ascend_sim._engine.checks.taint import mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown
+from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.datapath.scalars import peek, poke, poke_bits
 from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.datapath.trees import (
@@ -28,12 +30,13 @@ from ascend_sim._engine.datapath.trees import (
     staged,
     sum_widened,
 )
+from ascend_sim._engine.datapath.vectors import lane_offset
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.flags import finish_pipe
-from ascend_sim._engine.machine.masks import first_lanes, lanes_of, next_run
-from ascend_sim._engine.machine.state import Core, Operand, PipeIndex
+from ascend_sim._engine.machine.masks import first_lanes, has_lane, lanes_of, next_run
+from ascend_sim._engine.machine.state import Core, Operand, PipeIndex, reserve
 from ascend_sim._engine.timing.banks import time_vector
 
 # The layouts of a repeat's result, numbered as `asc.ReduceOrder` is.
@@ -96,6 +99,9 @@ def reduce_within_repeats(
         _note_junk(core, low, high, repeats, group)
     if core.settings.check:
         check_reduction(core, repeats, low, high, groups * size)
+    is_watched = is_watching(core) and known and combine == Op.REDUCE_SUM
+    if is_watched:
+        _note_finite_groups(core, low, high, repeats, group)
     start = dst.address
     written = _written_groups(core, low, high, group, groups)
     first, end = next_run(written, 0, 0)
@@ -108,9 +114,41 @@ def reduce_within_repeats(
         ):
             spread(core, dst, repeats, source, junk)
             _mark_junk(core, repeats, first, end, groups)
+        if is_watched and confine(core, dst, repeats, True):
+            _check_finite_groups(core, repeats, first, end, groups)
         first, end = next_run(written, 0, end)
     if core.settings.timing:
         time_vector(core, repeats, source.dtype)
+
+
+@routine
+def _are_finite(core: Core, low: int, high: int, repeat: int, first: int, end: int) -> bool:
+    source = core.job.operands[1]
+    for lane in range(first, end):
+        host = core.ub + source.address + repeat * source.pitch + lane_offset(source, lane)
+        if has_lane(low, high, lane) and class_of(host, source.dtype) != FINITE:
+            return False
+    return True
+
+
+@routine
+def _note_finite_groups(core: Core, low: int, high: int, repeats: int, group: int) -> None:
+    groups = lanes_of(core.job.operands[1].dtype) // group
+    reserve(core.finite_lanes, repeats * groups, 1)
+    for result in range(repeats * groups):
+        first = result % groups * group
+        is_finite = _are_finite(core, low, high, result // groups, first, first + group)
+        uint8s(core.finite_lanes.data)[result] = is_finite
+
+
+@routine
+def _check_finite_groups(core: Core, repeats: int, first: int, end: int, groups: int) -> None:
+    dst = core.job.operands[0]
+    for repeat in range(repeats):
+        for index in range(first, end):
+            if uint8s(core.finite_lanes.data)[repeat * groups + index] and is_watching(core):
+                offset = repeat * dst.pitch + tags.bytes_of(dst.dtype, index - first)
+                require_finite(core, dst, dst.address + offset)
 
 
 @routine
@@ -189,6 +227,9 @@ def reduce_tensor(
         _reduce_all(core, low, high, repeats, tail, is_counted, result)
         if with_index:
             poke_bits(result + size, size, _index_of(core, low, high, repeats, tail, result))
+    is_watched = is_watching(core) and known and _are_finite(core, -1, -1, repeats, 0, tail)
+    for repeat in range(repeats if is_watched else 0):
+        is_watched &= _are_finite(core, low, high, repeat, 0, lanes_of(source.dtype))
     is_dense = is_counted and low == -1 and source.pitch == REPEAT_BYTES and core.settings.check
     _, first_stale, last_stale = first_stale_run(core, source, 1) if is_dense else (0, 0, 0)
     is_sequential = job.op == Op.REDUCE_SUM and is_counted and has(core, Feature.SEQUENTIAL_SUM)
@@ -203,6 +244,8 @@ def reduce_tensor(
     elif first_stale < last_stale:
         first, last = source.address + first_stale, source.address + last_stale
         pass_stale(core, source, first, last, dst.address, dst.address + dst.length)
+    if is_watched and confine(core, dst, 1, True):
+        require_finite(core, dst, dst.address)
     if core.settings.timing:
         job.arity = 2
         time_vector(core, total + (total > 1 and not is_sequential), source.dtype)

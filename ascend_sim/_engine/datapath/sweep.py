@@ -4,51 +4,26 @@ from ascend_sim._base.operations import Op
 from ascend_sim._compile.memory import least, most, move_bytes
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.data_cache import bypass_cache
-from ascend_sim._engine.checks.faults import Fault, report, text
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.finite import check_finite_lanes, is_watching, note_finite_lanes
 from ascend_sim._engine.checks.hazards import track
+from ascend_sim._engine.checks.logs import holds_zeros
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.checks.stale import follow_stale, forget_stale, holds_stale
-from ascend_sim._engine.checks.taint import mark_rows, propagate
+from ascend_sim._engine.checks.taint import mark_rows, propagate, spoil
 from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknowns, set_known
+from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
-from ascend_sim._engine.machine.masks import COUNTER_HINT
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
     AccessKind,
-    BufferState,
     Core,
     Operand,
     PipeIndex,
 )
 from ascend_sim._engine.values.loops import run_loop
 
-_OUT_OF_BOUNDS = Fault(
-    "out-of-bounds",
-    "{op} {0:text} {range} of {buffer}, {1} bytes outside the {2} that this tensor may use",
-    "check the count and the offset, above all on the last tile and the last core",
-)
-_COUNTED_OUT_OF_BOUNDS = Fault(
-    "out-of-bounds",
-    "{op} {0:text} {range} of {buffer}, {1} bytes outside the {2} that this tensor may use: "
-    "the mask is in counter mode, where it is a count of {3:,} elements",
-    COUNTER_HINT,
-)
-_NEVER_SET = Fault(
-    "out-of-bounds",
-    "{op} uses a tensor that points nowhere",
-    "call set_global_buffer, or take the tensor from a queue or a TBuf, before this line",
-)
-_READ_ONLY = Fault(
-    "out-of-bounds",
-    "{op} writes to {buffer}, which is a read-only array",
-    "pass a writable array",
-)
-_FREED = Fault(
-    "queue-misuse",
-    "{op} uses a tensor of {buffer} after it was freed",
-    "move free_tensor after the tensor's last use",
-)
 _MISALIGNED = Fault(
     "misaligned",
     "{op} uses {buffer} at byte offset {0}, where a multiple of {1} is needed",
@@ -102,41 +77,6 @@ def require_aligned(core: Core, operand: Operand, alignment: int) -> None:
         )
 
 
-@inline
-def confine(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
-    """Say whether an operand's rows are all within its tensor, and report them if not."""
-    buffer = core.buffers[operand.owner]
-    operand.host = operand.address + buffer.host
-    room = least(operand.end, buffer.end) - operand.address
-    is_inside = buffer.start <= operand.address <= buffer.end
-    is_allowed = buffer.state != BufferState.FREE and not (is_write and buffer.is_read_only)
-    is_allowed &= operand.owner != NO_BUFFER
-    if is_inside and is_allowed and (rows - 1) * operand.pitch + operand.length <= room:
-        return True
-    _report_outside(core, operand, rows, is_write)
-    return False
-
-
-@routine
-def _report_outside(core: Core, operand: Operand, rows: int, is_write: bool) -> None:
-    buffer = core.buffers[operand.owner]
-    limit = least(operand.end, buffer.end)
-    end = operand.address + (rows - 1) * operand.pitch + operand.length
-    if operand.owner == NO_BUFFER:
-        report(core, _NEVER_SET)
-    elif buffer.state == BufferState.FREE:
-        report(core, _FREED, owner=operand.owner)
-    elif is_write and buffer.is_read_only:
-        report(core, _READ_ONLY, owner=operand.owner)
-    else:
-        verb = text("writes") if is_write else text("reads")
-        excess = buffer.start - operand.address if operand.address < buffer.start else end - limit
-        size = limit - buffer.start
-        counter = core.job.counter
-        fault = _COUNTED_OUT_OF_BOUNDS if counter else _OUT_OF_BOUNDS
-        report(core, fault, verb, excess, size, counter, operand.owner, operand.address, end)
-
-
 @routine
 def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
     """Check an operand that no sweep covers. Only if this returns true may it be accessed."""
@@ -168,7 +108,7 @@ def sweep(core: Core) -> None:
     for index in range(job.arity):
         operand = job.operands[index]
         _measure(core, operand)
-        is_inside &= confine(core, operand, job.rows, index == 0)
+        is_inside &= confine(core, operand, job.rows, index == 0, True)
     if not is_inside:
         _perform_clipped(core)
     elif core.settings.check or not is_lost_among_unknowns(core):
@@ -195,7 +135,10 @@ def _perform(core: Core) -> None:
             move_bytes(dst.host + row * dst.pitch, source.host + row * source.pitch, dst.length)
     else:
         flags = job.mode | core.chip[0].capabilities[job.op].quirks
+        is_watched = is_watching(core) and note_finite_lanes(core)
         run_loop(job, job.op, flags, dst.dtype, source.dtype)
+        if is_watched:
+            check_finite_lanes(core)
 
 
 @inline
@@ -205,19 +148,29 @@ def _check(core: Core) -> None:
     for index in range(job.arity - 1, -1, -1):
         operand = job.operands[index]
         has_stale |= holds_stale(core, operand, job.rows)
-        kind = AccessKind.READ if index else AccessKind.WRITE
-        if index == 0 and job.reads_dst and job.pipe == PipeIndex.MTE3:
-            kind = AccessKind.ATOMIC
-        track(core, operand, job.rows, kind)
+        track(core, operand, job.rows, AccessKind.READ if index else _kind_of_write(core))
         buffer = core.buffers[operand.owner]
         if buffer.is_global and not buffer.is_read_only:
             if core.block.cached_lines:
                 bypass_cache(core, core.probe[0])
             if buffer.shadow:
                 _watch_for_read_back(core, operand, index == 0)
+    core.buffers[job.operands[0].owner].is_zero_fill = job.op == Op.DUPLICATE and job.real == 0
     if has_stale:
         follow_stale(core)
     propagate(core)
+
+
+@inline
+def _kind_of_write(core: Core) -> int:
+    source = core.job.operands[1]
+    if core.job.pipe != PipeIndex.MTE3:
+        return AccessKind.WRITE
+    if core.job.reads_dst:
+        return AccessKind.ATOMIC
+    size = (core.job.rows - 1) * source.pitch + source.length
+    is_fill = core.buffers[source.owner].is_zero_fill and holds_zeros(core, source.host, size)
+    return AccessKind.ZEROS if is_fill else AccessKind.WRITE
 
 
 @inline
@@ -249,9 +202,29 @@ def _perform_clipped(core: Core) -> None:
             for index in range(job.arity):
                 _measure(core, job.operands[index])
             _perform(core)
+        if core.settings.check:
+            _spoil_lanes(core, most(job.count, 0), count)
         advance(core, 1)
     advance(core, -rows)
     job.count, job.rows = count, rows
+
+
+@routine
+def _spoil_lanes(core: Core, first: int, end: int) -> None:
+    """The lanes of a row whose sources are outside get junk, as far as they are inside."""
+    dst, lanes = core.job.operands[0], core.spare
+    end = least(end, _room_elems(core, dst))
+    if first < end:
+        lanes.address = dst.address + (first * tags.bits_of(dst.dtype) >> 3)
+        lanes.length = dst.address + tags.bytes_of(dst.dtype, end) - lanes.address
+        lanes.end = dst.end
+        lanes.dtype = dst.dtype
+        lanes.owner = dst.owner
+        lanes.pitch = 0
+        if not core.job.reads_dst:
+            touch(core, lanes, 1, True)
+        spoil(core, lanes)
+        mark_rows(core, lanes, 1, False)
 
 
 @inline

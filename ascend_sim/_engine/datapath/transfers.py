@@ -125,7 +125,8 @@ def _fill_padding(core: Core, rows: int, length: int, left: int) -> None:
     source_buffer = core.buffers[source.owner]
     last = source.address + (rows - 1) * source.pitch + length
     is_inside = source_buffer.start <= source.address and last <= source_buffer.end
-    if not is_inside or is_unknown(core, source, rows) or tags.bits_of(dst.dtype) > 64:
+    lacks_source = not (is_inside or has_value)
+    if lacks_source or is_unknown(core, source, rows) or tags.bits_of(dst.dtype) > 64:
         return
     fill = jobs(core.scratch)[0]
     fill.rows = rows

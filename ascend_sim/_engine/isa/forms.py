@@ -4,7 +4,8 @@ The same declaration serves compiled kernels and, through ctypes, kernels that r
 """
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from types import FrameType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -21,6 +22,7 @@ from ascend_sim._compile.layouts import field_place
 from ascend_sim._compile.records import Value, ValueType
 from ascend_sim._compile.routines import Routine
 from ascend_sim._compile.units import Emitter, Function
+from ascend_sim._engine.machine.calls import context_within, enter_call, text_of
 from ascend_sim._engine.machine.state import Core, attached, emit_current_core
 
 F = TypeVar("F", bound=Function)
@@ -32,7 +34,7 @@ MUTATORS: set[str] = set()
 
 def site_at(address: int) -> Site | None:
     """Return the line that an instruction left in the core."""
-    line, _, file = text_at(address).partition(":")
+    line, _, file = text_at(text_of(address)).partition(":")
     return Site(file, int(line)) if line else None
 
 
@@ -40,12 +42,39 @@ def emit_site(at: Emitter) -> None:
     """Tell the core which line of the kernel is running."""
     if at.loc is not None:
         site = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
-        at.builder.store(site, field_place(at, emit_current_core(at), Core, "site"))
+        core = emit_current_core(at)
+        context = at.builder.load(field_place(at, core, Core, "context"))
+        at.builder.store(at.builder.or_(site, context), field_place(at, core, Core, "site"))
 
 
 def leave_site(core: Core, frame: FrameType) -> None:
     """Do as `emit_site` does, for a kernel that runs as Python."""
-    core.site = text_address(f"{frame.f_lineno}:{frame.f_code.co_filename}")
+    core.site = _text_of_line(frame) | core.context
+
+
+@contextmanager
+def emitted_call(at: Emitter) -> Iterator[None]:
+    """Make the current line the caller of the sites that run within."""
+    assert at.loc is not None
+    text = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
+    outer = cast(Routine, enter_call).emit(at, (types.int64,), [text])
+    yield
+    at.builder.store(outer, field_place(at, emit_current_core(at), Core, "context"))
+
+
+@contextmanager
+def interpreted_call(frame: FrameType) -> Iterator[None]:
+    core = cast(Core, attached())
+    outer = core.context
+    core.context = context_within(_text_of_line(frame) | outer)
+    try:
+        yield
+    finally:
+        core.context = outer
+
+
+def _text_of_line(frame: FrameType) -> int:
+    return text_address(f"{frame.f_lineno}:{frame.f_code.co_filename}")
 
 
 def compile_error(message: str, site: Site | None, hint: str = "") -> CompileError:

@@ -14,6 +14,7 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.overlaps import require_disjoint
 from ascend_sim._engine.checks.shadow import find, mark
+from ascend_sim._engine.checks.spoils import use_scratch
 from ascend_sim._engine.checks.taint import jobs, junk_in, mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown, set_known
 from ascend_sim._engine.datapath.moves import PLAIN, SKIP, WITH_STATE, move_element, open_move
@@ -30,7 +31,6 @@ from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import BrcbRepeatParams, CopyRepeatParams, TransDataTo5HDParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.allocator import require_scratch
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import MAX_REPEATS, counted_elements, load_mask, reset_mask
 from ascend_sim._engine.machine.state import Core, Operand
@@ -120,7 +120,7 @@ def brcb(
     if has(core, Feature.COUNTS_THROUGH_MASK):
         reset_mask(core)
     if has(core, Feature.BRCB_USES_SCRATCH):
-        require_scratch(core)
+        use_scratch(core, core.chip[0].ub_bytes)
     source.length = tags.bytes_of(source.dtype, 8 * repeat_times)
     target.length = BLOCK_BYTES
     repeat_pitch = target.pitch

@@ -26,6 +26,12 @@ _PAST_BUFFER = Fault(
     "this asks for {range} of {buffer}, which has {size} bytes",
     "ask for less, or give the TBuf more in init_buffer",
 )
+_EMPTY_BUFFER = Fault(
+    "bad-parameter",
+    "init_buffer is given 0 bytes, where at least 1 is needed",
+    "skip the call for a buffer that this tiling does not use",
+    excuse="the buffer takes no room, and any use of its bytes is a finding of its own",
+)
 _ODD_OFFSET = Fault("misaligned", "buf_offset is {0}, where a multiple of 32 bytes is needed")
 
 
@@ -204,6 +210,14 @@ def _part(index: int, size: int, offset: int, dtype: DataType) -> LocalTensor:
     return LocalTensor._of(start, end, dtype._tag, owner)
 
 
+@routine
+def require_size(core: Core, size: int) -> None:
+    if size == 0:
+        report(core, _EMPTY_BUFFER)
+    else:
+        require_range(core, "the size", size, 1, MAX_COUNT)
+
+
 class TPipe(Value):
     """The owner of a kernel's UB and event ids."""
 
@@ -230,13 +244,13 @@ class TPipe(Value):
         """
         core = current_core()
         require_range(core, "num", num, 1, MAX_ALLOCATED_BUFFERS)
-        require_range(core, "len", len, 1, MAX_COUNT)
+        require_size(core, len)
         queues.give_buffers(core, que._index, num, len, BufferState.FREE)
 
     @form
     def init_buffer(self, buf: TBuf, num: int) -> None:
         core = current_core()
-        require_range(core, "the size", num, 1, MAX_COUNT)
+        require_size(core, num)
         queues.give_buffers(core, buf._index, 1, num, BufferState.PLAIN)
 
     @instruction

@@ -8,6 +8,7 @@ from ascend_sim._compile.memory import uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.shadow import mark
+from ascend_sim._engine.checks.spoils import use_scratch
 from ascend_sim._engine.datapath.sweep import require_same_dtype, require_support, touch
 from ascend_sim._engine.datapath.vectors import (
     begin_vector,
@@ -24,7 +25,6 @@ from ascend_sim._engine.isa.forms import form
 from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.allocator import require_scratch
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import (
     MAX_REPEATS,
@@ -218,8 +218,11 @@ def _begin_select(
         job.operands[2].pitch = 0
     elif not has(core, Feature.LONG_SELECT):
         report(core, _FIRST_MODE_ONLY)
+    elif has(core, Feature.SMALL_SELECT_SCRATCH):
+        # It holds the scalar, or else the mask's address as uint32.
+        use_scratch(core, tags.bytes_of(dst._dtype if arity == 3 else tags.UINT32, 32))
     else:
-        require_scratch(core)
+        use_scratch(core, core.chip[0].ub_bytes)
     return core
 
 

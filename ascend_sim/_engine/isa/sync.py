@@ -10,7 +10,8 @@ from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.logs import excuse_clearing
 from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
-from ascend_sim._engine.datapath.sweep import confine, require_support
+from ascend_sim._engine.datapath.bounds import confine
+from ascend_sim._engine.datapath.sweep import require_support
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.enums import CacheLine, DcciDst, HardEvent, MemDsbT, PipeID
 from ascend_sim._engine.isa.forms import form, instruction

@@ -40,13 +40,6 @@ UB_OVERFLOW = Fault(
 _TOO_MANY = Fault(
     "queue-misuse", "this makes {0} buffers, and a kernel may have {1}, queues and TBufs together"
 )
-_SCRATCH_OVERLAP = Fault(
-    "scratch-overlap",
-    "{op} uses the scratch area at the top of the UB, and buffers cover it: {0:,} bytes are "
-    "allocated, where {1:,} are safe",
-    "allocate less, or avoid this call",
-    severity="warning",
-)
 _NO_REGISTERS = Fault("bad-parameter", "the threads need {0:,} bytes of registers, of {1:,}")
 
 
@@ -109,14 +102,6 @@ def require_fit(core: Core) -> None:
         core.site = core.block.overflow_site
         limit = core.chip[0].ub_bytes
         report(core, UB_OVERFLOW, core.block.ub_used, limit, core.block.ub_used - limit)
-
-
-@inline
-def require_scratch(core: Core) -> None:
-    """Warn if the current instruction's scratch area is allocated."""
-    chip = core.chip[0]
-    if core.block.ub_used > chip.usable_ub_bytes:
-        report(core, _SCRATCH_OVERLAP, core.block.ub_used, chip.usable_ub_bytes)
 
 
 @routine

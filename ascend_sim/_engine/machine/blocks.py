@@ -5,6 +5,7 @@ import ctypes
 from llvmlite import ir as llir
 from numba.core import types
 
+from ascend_sim._base.operations import Op
 from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes, raise_to
@@ -72,6 +73,7 @@ def prepare(core: Core) -> None:
     core.reports.count = 0
     core.declarations.count = 0
     core.published.count = 0
+    core.output.count = 0
     for index in range(core.settings.tensor_count):
         core.buffers[FIRST_TENSOR + index] = core.shared[0].tensors[index]
 
@@ -86,6 +88,7 @@ def start_block(core: Core) -> bool:
     core.block.index = index
     core.block.first_report = core.reports.count
     core.site = 0
+    core.context = 0
     core.fuel = 0
     reset_mask(core)
     forget_declarations(core)
@@ -100,6 +103,7 @@ def start_block(core: Core) -> bool:
         buffer.unknown_end = fresh.unknown_end
         buffer.stored_end = 0
         buffer.origin = fresh.origin
+        buffer.has_spoilt_bytes = False
         buffer.written_at = fresh.written_at
         buffer.touched_at = fresh.touched_at
     if core.settings.timing:
@@ -160,6 +164,7 @@ def barrier(core: Core) -> None:
     """Drain the core's pipes, and wait for every other block."""
     if core.settings.block_dim > core.chip[0].cores:
         report(core, _MORE_BLOCKS_THAN_CORES, core.settings.block_dim, core.chip[0].cores)
+    core.job.op = Op.SYNC_ALL
     spend_on_wait(core)
     drain(core)
     close_logs(core)

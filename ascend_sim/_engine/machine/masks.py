@@ -18,6 +18,7 @@ _TOO_WIDE = Fault(
     "bad-parameter",
     "the mask of {op} has bits beyond the {0} lanes of a repeat of {1:dtype}",
     "the second word must be 0 for 32-bit types",
+    excuse="a repeat has no lanes for those bits to choose",
 )
 COUNTER_HINT = "call set_mask_norm() before a call whose mask stands for lanes"
 _NOT_A_COUNT = Fault(

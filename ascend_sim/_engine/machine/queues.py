@@ -48,6 +48,7 @@ _LEAKED = Fault(
     "a tensor of {buffer} is never freed",
     "call free_tensor after its last use",
     severity="warning",
+    excuse="nothing waits for the buffer, and the end of the kernel releases it",
 )
 
 

@@ -94,6 +94,7 @@ class Stuck:
     """A wait for something that no other block will ever do."""
 
     site: int
+    op: int
     waiting: list[int]
 
 
@@ -164,7 +165,8 @@ class Scheduler:
         """Blame the waits that were abandoned, unless they waited for a block that was stopped."""
         waiting, results = sorted(self.outcome.stopped), self._shared.results
         if waiting and not self.outcome.raised and all(results[n].stuck_site for n in waiting):
-            self.outcome.stuck = Stuck(results[waiting[0]].stuck_site, waiting)
+            first = results[waiting[0]]
+            self.outcome.stuck = Stuck(first.stuck_site, first.stuck_op, waiting)
 
     def _work(self) -> None:
         try:

@@ -58,14 +58,18 @@ class AccessKind(IntEnum):
     READ = 0
     WRITE = 1
     ATOMIC = 2
-    CLEAR = 3
+    ZEROS = 3
+    """A store of zeros that `duplicate` made, which no input can change."""
+    CLEAR = 4
     """Zeros over the whole workspace of a software barrier, which every core may write."""
-    DIRTY_LINE = 4
+    DIRTY_LINE = 5
     """A cache line that a scalar store changed, and that will be written back whole."""
-    UNFLUSHED_LINE = 5
+    UNFLUSHED_LINE = 6
     """A dirty line that was still in the cache at a barrier."""
-    STALE_READ = 6
+    STALE_READ = 7
     """A scalar read from a line that was cached before a barrier."""
+    SPOIL = 8
+    """A write to the UB that the kernel did not ask for: an overrun, or a call's scratch."""
 
 
 @layout
@@ -88,6 +92,8 @@ class Origin(Layout):
     end: int
     spread_start: int
     spread_end: int
+    is_spoilt: bool
+    """Whether a breach of a rule may have left the data unwritten."""
 
 
 @layout
@@ -136,6 +142,9 @@ class Buffer(Layout):
     stored_end: int
     was_read_back: bool
     """Whether the kernel has loaded what it had stored, as it would from a workspace."""
+    has_spoilt_bytes: bool
+    is_zero_fill: bool
+    """Whether its last write was a `duplicate` of 0."""
     origin: Origin
     stale: Origin
     """Its `spread` range holds what a queue's buffer held before it was handed out again."""
@@ -283,6 +292,7 @@ class BlockResult(Layout):
     """The last epoch, counted from 1, in which the block waited for all earlier ones."""
     stuck_site: int
     """The line of a wait that could never end."""
+    stuck_op: int
     is_unmeasured: bool
     """Whether the block did anything of which no time was ever measured."""
     instructions: int
@@ -344,6 +354,7 @@ class Settings(Layout):
     auto_sync: bool
     private_atomics: bool
     narrow_integers: bool
+    nan_check: bool
     budget: int
     trace_events: int
     load_latency_ns: float
@@ -404,6 +415,8 @@ class Block(Layout):
     epoch: int
     waits: int
     spent: int
+    printed_bytes: int
+    has_made_nan: bool
     first_report: int
     buffer_count: int
     allocated_buffers: int
@@ -446,6 +459,8 @@ class Core(Layout):
     """One simulated core, which a host thread uses for one block after another."""
 
     site: int
+    context: int
+    """The high bits of a Python kernel's sites, which stand for the calls that are running."""
     fuel: int
     is_data_dependent: bool
     chip: Pointer[Chip]
@@ -460,7 +475,11 @@ class Core(Layout):
     sleep: Sleep
     probe: Pointer[Access]
     """The access that is being checked, in the place that its log has ready for it."""
+    spare: Operand
+    """For a range that is no operand of the job."""
     moment: Time
+    output: Vector
+    finite_lanes: Vector
     reports: Vector
     declarations: Vector
     published: Vector
@@ -506,7 +525,8 @@ export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).val
 
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
-    for vector in (core.reports, core.declarations, core.published, *logs):
+    lists = core.output, core.finite_lanes, core.reports, core.declarations, core.published
+    for vector in (*lists, *logs):
         python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 

@@ -135,4 +135,5 @@ def wait_until(core: Core, address: int, target: int, is_courtesy: bool) -> None
     acquire(sleep.gate)
     if sleep.is_abandoned:
         core.block.result.stuck_site = core.site
+        core.block.result.stuck_op = core.job.op
         raise Halt

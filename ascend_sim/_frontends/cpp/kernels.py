@@ -180,6 +180,7 @@ class CppKernel(Launchable):
             ),
             findings=arguments.findings,
             auto_sync=recipe.auto_sync,
+            pedantic=False,
         )
 
     def _declaration(self, unit: Unit) -> KernelDeclaration:

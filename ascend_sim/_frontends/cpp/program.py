@@ -193,6 +193,7 @@ class Session:
                 registers,
             ),
             auto_sync=self._auto_sync,
+            pedantic=False,
         )
         site = Site(os.fsdecode(request.file), request.line)
         self._libc.fflush(None)

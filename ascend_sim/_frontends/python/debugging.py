@@ -21,6 +21,7 @@ import numpy as np
 from ascend_sim._compile.units import Function
 from ascend_sim._engine.machine.state import attached
 from ascend_sim._frontends.python.names import parse
+from ascend_sim._frontends.python.printing import recorded_print
 
 running = threading.local()
 """`options` are those of the launched kernel that this thread is running."""
@@ -59,6 +60,10 @@ class _Operand:
     @classmethod
     def wrap(cls, value: object) -> object:
         return cls(value) if isinstance(value, _NUMBERS) else value
+
+    @staticmethod
+    def printer(function: object) -> object:
+        return recorded_print if function is print else function
 
 
 def _method(function: Callable[[Any, Any], Any]) -> Callable[[_Operand, Any], Any]:
@@ -135,6 +140,8 @@ class _Wrapper(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.func, ast.Name) and node.func.id == "pow" and len(node.args) == 2:
             node.args[0] = _helper("wrap", node.args[0])
+        if isinstance(node.func, ast.Name) and node.func.id == "print":
+            node.func = _helper("printer", node.func)
         return node
 
 

@@ -24,7 +24,7 @@ from ascend_sim._compile.callees import ArgTypes, Callee, Values, refuse
 from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import ENGINE_SOURCES
 from ascend_sim._compile.units import Emitter, Function, Unit, lower, parse
-from ascend_sim._engine.isa.forms import compile_error
+from ascend_sim._engine.isa.forms import compile_error, emitted_call, interpreted_call
 from ascend_sim._engine.machine.state import attached
 from ascend_sim._frontends.python.aliases import Aliases, Returns
 from ascend_sim._frontends.python.arguments import Arguments
@@ -144,7 +144,8 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         if reason := self._misfit(running.options):
             frame = sys._getframe(1)
             raise compile_error(reason, Site(frame.f_code.co_filename, frame.f_lineno))
-        return cast(R, self._as_python(*args, **keywords))
+        with interpreted_call(sys._getframe(1)):
+            return cast(R, self._as_python(*args, **keywords))
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle by name or else as the plain function, which a worker compiles for itself."""
@@ -168,7 +169,8 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         return tuple(map(types.unliteral, super().bind(args, keywords)))
 
     def emit(self, at: Emitter, args: ArgTypes, values: Values) -> llir.Value:
-        return self._unit(args, is_subroutine=True).call(at, values)
+        with emitted_call(at):
+            return self._unit(args, is_subroutine=True).call(at, values)
 
     @cached_property
     def _as_python(self) -> Function:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from ascend_sim._base.findings import Site
 from ascend_sim._base.forks import held_across_forks
 from ascend_sim._engine.isa.forms import site_at
+from ascend_sim._engine.machine.calls import caller_of
 
 # CPython 3.11 raises SystemError when two threads build syntax trees at once.
 _parser_lock = held_across_forks(threading.Lock())
@@ -60,7 +61,9 @@ class PythonSources:
         return site_at(word)
 
     def callers(self, word: int) -> tuple[Site, ...]:
-        return ()
+        call = caller_of(word)
+        site = site_at(call)
+        return (site, *self.callers(call)) if site else ()
 
     def buffer_name(self, word: int) -> str:
         return _buffer_name(word)

@@ -22,6 +22,7 @@ from ascend_sim._compile.callees import Callee, CalleeType
 from ascend_sim._compile.records import Value, ValueType
 from ascend_sim._compile.routines import Routine
 from ascend_sim._engine.isa.forms import Instruction
+from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field
 
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes, range, slice)
@@ -124,6 +125,8 @@ class Reads:
                 return value.function.__module__, value.function.__qualname__
             case Callee() if hasattr(value, "__wrapped__"):
                 return self._kernel(value)
+            case Callee() if value is printf or value is dump_tensor:
+                return value.name
             case ModuleType():
                 return self._whole_module(value)
             case BuiltinFunctionType() | np.ufunc() if _library_of(value) in _LIBRARIES:

@@ -18,6 +18,7 @@ from ascend_sim._compile.records import Record, ValueType
 from ascend_sim._compile.units import Emitter, assignments, fold_names, is_expression
 from ascend_sim._engine.isa.forms import MUTATORS
 from ascend_sim._frontends.python.aliases import Aliases
+from ascend_sim._frontends.python.printing import rewrite_prints
 from ascend_sim._frontends.python.scalars import count_turns, guard_unassigned, rewrite_scalars
 from ascend_sim._frontends.python.statements import call, origin_of, refusal
 
@@ -116,6 +117,7 @@ def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -
     """Rewrite in place, and return the check that waits for the types."""
     fold_names(body)
     body._definitions = build_definitions(body.blocks)
+    rewrite_prints(body)
     _refuse_unsupported(body)
     for assignment in assignments(body):
         if is_expression(assignment.value, "build_list"):

@@ -98,6 +98,9 @@ def run(
     op_summary: Annotated[Path | None, typer.Option(help="Write msprof's op_summary CSV.")] = None,
     report: options.ReportPath = None,
     save: Annotated[Path | None, typer.Option(help="Write the outputs to this .npz file.")] = None,
+    suppress: options.Suppress = None,
+    pedantic: options.Pedantic = None,
+    nan_check: options.NanCheck = False,
     json: JsonFlag = False,
 ) -> bool:
     """Run a call on .npy files or seeded data: compare it with the reference, check and time it."""
@@ -109,6 +112,9 @@ def run(
         l2=l2.value,
         tiling=options.knobs_from(knobs),
         trace_events=_TRACE_EVENTS if trace or report else 0,
+        suppress=suppress or (),
+        pedantic=pedantic,
+        nan_check=nan_check,
     )
     outputs: list[Output] = []
     with device:

@@ -53,13 +53,23 @@ def execute(
     debug: Annotated[
         bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")
     ] = False,
+    suppress: options.Suppress = None,
+    pedantic: options.Pedantic = None,
+    nan_check: options.NanCheck = False,
     json: JsonFlag = False,
 ) -> None:
     """Build and run a program that has a main, aclrt calls and launches."""
     from ascend_sim._frontends.cpp.builds import Options
     from ascend_sim._frontends.cpp.program import Session, build_program
 
-    device = Device(options.chip_from(soc), timing=True, threads=1 if debug else None)
+    device = Device(
+        options.chip_from(soc),
+        timing=True,
+        threads=1 if debug else None,
+        suppress=suppress or (),
+        pedantic=pedantic,
+        nan_check=nan_check,
+    )
     chosen = Options.of(include_dirs or (), options.defines_from(defines))
     program = build_program(files, device.soc, chosen, debug=debug)
 

@@ -53,6 +53,17 @@ IncludeDirs: TypeAlias = Annotated[
 Defines: TypeAlias = Annotated[
     list[str] | None, typer.Option("-D", metavar="NAME=VALUE", help="A C++ macro.")
 ]
+Suppress: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--suppress", metavar="KIND[:FILE[:LINE]]", help="Findings to drop."),
+]
+Pedantic: TypeAlias = Annotated[
+    bool | None,
+    typer.Option(help="Whether a harmless finding is an error. [default: not in C++]"),
+]
+NanCheck: TypeAlias = Annotated[
+    bool, typer.Option("--nan-check", help="Name the instruction that makes the first NaN.")
+]
 Seed: TypeAlias = Annotated[int, typer.Option(min=0, help="For the random data.")]
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, TypeAlias
 
@@ -15,6 +16,7 @@ from rich.text import Text
 from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
 from ascend_sim._base.findings import Finding
 from ascend_sim._base.tables import as_json
+from ascend_sim._runtime.device import echo_stream
 from ascend_sim._runtime.records import Launch
 from ascend_sim.tiling import Plan
 
@@ -75,13 +77,24 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
+@contextlib.contextmanager
+def _only_json_on_stdout() -> Iterator[None]:
+    """Send what kernels print to standard error."""
+    token = echo_stream.set(sys.stderr)
+    try:
+        yield
+    finally:
+        echo_stream.reset(token)
+
+
 def guarded(command: Callable[..., bool | None]) -> Callable[..., None]:
     """Turn a command's errors into one message, and its verdict into the exit status."""
 
     @functools.wraps(command)
     def wrapper(**options: Any) -> None:
         try:
-            succeeded = command(**options)
+            with _only_json_on_stdout() if options["json"] else contextlib.nullcontext():
+                succeeded = command(**options)
         except (SimError, OSError, MemoryError) as error:
             if options["json"]:
                 show_json(error_document(error))
@@ -121,6 +134,7 @@ def launch_document(launch: Launch) -> dict[str, Any]:
         "block_dim": launch.block_dim,
         "plan": launch.plan and plan_document(launch.plan),
         "findings": list(map(finding_document, launch.findings)),
+        "output": launch.output,
         "ub": [vars(buffer) for buffer in launch.ub],
         "data_dependent": launch.data_dependent,
         "time_us": launch.time_us,

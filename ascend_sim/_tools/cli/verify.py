@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json, show_table
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def verify(
     ops: Annotated[
         list[str] | None, typer.Option("--op", help="An operator of your own: file.py:name.")
     ] = None,
+    suppress: options.Suppress = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML.")] = None,
     json: JsonFlag = False,
 ) -> bool:
@@ -37,7 +39,13 @@ def verify(
 
     with progress_bar("verifying") as progress:
         result = verify_files(
-            files, soc=soc, max_elements=max_elements, only=cases, ops=ops or (), progress=progress
+            files,
+            soc=soc,
+            max_elements=max_elements,
+            only=cases,
+            ops=ops or (),
+            suppress=suppress or (),
+            progress=progress,
         )
     if junit:
         result.save_junit(junit)

@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -52,6 +52,7 @@ class Runner:
     ops: Mapping[str, Operator] = field(default_factory=dict)
     """The user's operators, by their spelling on the command line."""
     soc_spelling: str = ""
+    suppress: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, soc: str | Soc | None, max_elements: int, ops: Ops) -> "Runner":
@@ -77,7 +78,13 @@ class Runner:
             if isinstance(case, TilingCase):
                 reason = tilings.mismatch(case)
                 return result(status="failed" if reason else "passed", reason=reason or "")
-            device = Device(self.soc or case.default_soc, strict=False, timing=True, trace_events=0)
+            device = Device(
+                self.soc or case.default_soc,
+                strict=False,
+                timing=True,
+                trace_events=0,
+                suppress=self.suppress,
+            )
             with device, warnings.catch_warnings(action="ignore"):
                 by_bound = self._compare(case, device)
             return result(status="passed", by_bound=by_bound, time_us=device.time_us)
@@ -189,6 +196,7 @@ def verify(
     *,
     only: Collection[str] | None = None,
     ops: Ops = (),
+    suppress: str | Collection[str] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Verification:
     """Run ATK, TTK and tiling case files, or folders of them.
@@ -197,9 +205,9 @@ def verify(
     the reference. ATK cases run on A2 and TTK cases on 950, unless `soc` is given. A case with a
     tensor above `max_elements` runs shape-only and is skipped. `only` names the cases to run.
     `ops` are operators of your own, which cases name in snake case or in camel case. `soc` may be
-    the path of a card.
+    the path of a card. `suppress` is that of a `Device`.
     """
-    runner = Runner.of(soc, max_elements, ops)
+    runner = replace(Runner.of(soc, max_elements, ops), suppress=Device(suppress=suppress).suppress)
     entries = selected(paths, only)
     results = []
     for entry in entries:

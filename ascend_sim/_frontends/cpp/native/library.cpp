@@ -15,7 +15,22 @@ ASCEND_SIM_EXPORT ascend_sim::Services ascend_sim_services;
 namespace ascend_sim {
 namespace {
 
-int print_list(const char* format, va_list arguments) { return vprintf(format, arguments); }
+constexpr int64_t TEXT_NOTE = 0;
+
+int print_list(const char* format, va_list arguments) {
+    if (running == nullptr) {
+        return vprintf(format, arguments);
+    }
+    // What the host has printed comes before the launch's output.
+    fflush(stdout);
+    char* text = nullptr;
+    const int length = vasprintf(&text, format, arguments);
+    if (length >= 0) {
+        isa::write_note(TEXT_NOTE, reinterpret_cast<int64_t>(text), length);
+        free(text);
+    }
+    return length;
+}
 
 }  // namespace
 

@@ -73,10 +73,7 @@ template <typename T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascend_sim::Number scalar,
                 ascend_sim::Mask mask, int64_t repeatTime, const UnaryRepeatParams& repeatParams,
                 bool roundEn) {
-    if (roundEn) {
-        isa::refuse_call("ShiftRight with roundEn");
-    }
-    isa::shift_right(dst, src, scalar, mask, repeatTime, repeatParams, isSetMask);
+    isa::shift_right(dst, src, scalar, mask, repeatTime, repeatParams, isSetMask, roundEn);
 }
 
 template <typename T>

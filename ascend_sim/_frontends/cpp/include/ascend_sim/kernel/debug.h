@@ -42,6 +42,22 @@ void PRINTF(const char* format, const Args&... args) {
     ascend_sim::print(format, ascend_sim::printable(args)...);
 }
 
+inline void DumpTensor(const isa::View& tensor, uint32_t desc, int64_t dumpSize) {
+    isa::write_tensor(tensor, desc, dumpSize);
+}
+
+inline void DumpTensor(const isa::View& tensor, uint32_t desc, int64_t dumpSize,
+                       const ShapeInfo& shapeInfo) {
+    const auto shapeSize = static_cast<int64_t>(GetShapeSize(shapeInfo));
+    const int64_t width = shapeInfo.shapeDim > 0 ? shapeInfo.shape[shapeInfo.shapeDim - 1] : 0;
+    isa::write_tensor(tensor, desc, dumpSize < shapeSize ? dumpSize : shapeSize, width);
+}
+
+template <typename Tensor>
+void DumpAccChkPoint(const Tensor& tensor, uint32_t index, int64_t countOff, int64_t dumpSize) {
+    DumpTensor(tensor[countOff], index, dumpSize);
+}
+
 }  // namespace AscendC
 
 #define ascendc_assert(condition, ...) \

@@ -69,7 +69,7 @@ ASCEND_SIM_WHOLE_REDUCTION(WholeReduceMin, MIN)
 template <typename T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                const LocalTensor<T>& sharedTmpBuffer, int64_t count) {
-    isa::reduce_sum(dst, src, sharedTmpBuffer, count);
+    isa::reduce_sum(dst, src, sharedTmpBuffer, count, isSetMask);
 }
 
 template <typename T>
