@@ -36,14 +36,18 @@ _TOPICS = {
     "copies": "Copies",
     "arithmetic": "Arithmetic and masks",
     "casts": "Casts",
+    "fused_casts": "Arithmetic that narrows",
     "select": "Comparing and selecting",
     "reductions": "Reductions",
     "gathers": "Gathering and scattering",
     "layouts": "Rearranging",
+    "sorting": "Sorting",
     "sync": "Flags, barriers, atomics and the data cache",
+    "cross_core": "Flags and turns between cores",
     "pipe": "Buffers and queues",
     "tensors": "Tensors",
     "dtypes": "Element types",
+    "spr": "Special registers and hints",
     "system": "Blocks and scalars",
 }
 _HOST_FINDINGS = {"unwritten-output": "warning"}
@@ -160,7 +164,7 @@ def structures() -> str:
     rows = (
         [f"`{name}({fields(cls)})`", _doc(cls)]
         for name, cls in _PUBLIC.items()
-        if name.endswith("Params")
+        if name.endswith(("Params", "Info", "SrcList"))
     )
     return _table(["Structure", "Notes"], rows)
 

@@ -14,6 +14,14 @@ class Op(IntEnum):
     GET_VALUE = auto()
     SET_VALUE = auto()
     SYNC_ALL = auto()
+    CROSS_CORE_SET_FLAG = auto()
+    CROSS_CORE_WAIT_FLAG = auto()
+    IB_SET = auto()
+    IB_WAIT = auto()
+    WAIT_PRE_BLOCK = auto()
+    NOTIFY_NEXT_BLOCK = auto()
+    GET_REDUCE_REPEAT_SUM_SPR = auto()
+    GET_REDUCE_REPEAT_MAX_MIN_SPR = auto()
     DATA_COPY = auto()
     DATA_COPY_PAD = auto()
     ATOMIC_ADD = auto()
@@ -54,6 +62,10 @@ class Op(IntEnum):
     COMPARE_SCALAR = auto()
     SELECT = auto()
     CAST = auto()
+    ADD_RELU_CAST = auto()
+    SUB_RELU_CAST = auto()
+    MUL_CAST = auto()
+    ADD_DEQ_RELU = auto()
     CONVERT = auto()
     LOAD_BOX = auto()
     GATHER_BY_CLASS = auto()
@@ -76,6 +88,8 @@ class Op(IntEnum):
     BRCB = auto()
     TRANSPOSE = auto()
     TRANS_DATA_TO_5HD = auto()
+    SORT32 = auto()
+    MRG_SORT = auto()
     ACCUMULATE = auto()
     ACCUMULATE_REVERSED = auto()
     REGISTER_MOVE = auto()
@@ -183,6 +197,13 @@ TRAITS: dict[Op, Traits] = {
     **_row("brcb", f"{_ALL} bf16 | b16 b32 bf16 | - | b16 b32 | -"),
     **_row("transpose", "b16 | = | = | = | ="),
     **_row("trans_data_to_5hd", "b8 b16 b32 bf16 | b8 b16 b32 | = | = | b8 b16"),
+    **_row("add_relu_cast sub_relu_cast", "F i16 | = | = | = | -"),
+    **_row("mul_cast", "f16 | = | = | = | -"),
+    **_row("add_deq_relu", "i32 | = | - | i32 | -", (3, 3)),
+    **_row("sort32", "F | = | = | - | -", (16, 16)),
+    **_row("mrg_sort", "F | = | = | - | -", (16, 16)),
+    **_row("get_reduce_repeat_sum_spr", "F | = | - | - | -"),
+    **_row("get_reduce_repeat_max_min_spr", "- | F | - | F | -"),
     **_row("accumulate register_move", "F bf16 | - | - | - | -"),
     **_row("accumulate_reversed", "F bf16 | - | - | - | -", (2, 2)),
     **_row("simt_load simt_store", f"{_ALL} bf16 | - | - | - | -"),

@@ -2,6 +2,7 @@
 
 import random
 from enum import EnumType
+from typing import get_args, get_origin
 
 import numpy as np
 import pytest
@@ -58,6 +59,10 @@ class Fuzzer:
     def value(self, hint):
         if hint in (asc.LocalTensor, asc.GlobalTensor):
             return self.tensor(hint)
+        if hint is asc.GlobalAddress:
+            return self.memory + self.integer()
+        if get_origin(hint) is tuple:
+            return tuple(map(self.value, get_args(hint)))
         if hint == Sixteen:
             return [self.tensor(asc.LocalTensor) for _ in range(16)]
         if hint is asc.DataType:

@@ -40,6 +40,7 @@ def track(core: Core, operand: Operand, rows: int, kind: int) -> None:
     probe = core.probe[0]
     set_pattern(probe, operand.address, operand.length, rows, operand.pitch)
     probe.kind = kind
+    probe.epoch = 0
     probe.site = core.site
     probe.owner = operand.owner
     probe.sequence = core.block.pipes[pipe].issued

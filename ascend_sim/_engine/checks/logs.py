@@ -109,7 +109,12 @@ def _merge(log: Log, entry: Access, candidate: int, first_mergeable: int) -> boo
             break
         other = accesses(log.entries.data)[candidate]
         is_alike = other.site == entry.site and other.owner == entry.owner
-        if is_alike and other.kind == entry.kind and absorb(other, entry):
+        if (
+            is_alike
+            and other.kind == entry.kind
+            and other.epoch == entry.epoch
+            and absorb(other, entry)
+        ):
             return True
         candidate = other.link
     return False
@@ -154,6 +159,26 @@ def holds_zeros(core: Core, host: int, size: int) -> bool:
 
 
 @routine
+def publish_logs(core: Core, signalled: Pointer[float]) -> None:
+    """Publish the accesses to global memory while they are in flight.
+
+    Those that are complete by a signal's clock are published for the last time.
+    """
+    for index in range(2 * PIPES, 4 * PIPES):
+        log, pipe = core.logs[index], index // 2 - PIPES
+        entries, kept = accesses(log.entries.data), 0
+        for position in range(log.entries.count):
+            entry = entries[position]
+            if not entry.epoch:
+                publish(core, entry, core.block.epoch)
+                entry.epoch = entry.sequence <= signalled[pipe]
+            if not (entry.epoch and entry.sequence <= core.block.pipes[PipeIndex.S].seen[pipe]):
+                entries[kept] = entry
+                kept += 1
+        log.entries.count = kept
+
+
+@routine
 def close_logs(core: Core) -> None:
     """Empty the logs once every pipe is drained, and publish those of global memory."""
     for index in range(4 * PIPES):
@@ -161,7 +186,9 @@ def close_logs(core: Core) -> None:
         if index >= 2 * PIPES and log.entries.count > 0 and core.settings.block_dim > 1:
             _compact(core, log, index // 2 - PIPES)
             for position in range(log.entries.count):
-                publish(core, accesses(log.entries.data)[position], core.block.epoch)
+                entry = accesses(log.entries.data)[position]
+                if not entry.epoch:
+                    publish(core, entry, core.block.epoch)
         log.entries.count = 0
         log.signature = 0
         log.latest = 0.0

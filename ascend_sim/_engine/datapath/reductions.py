@@ -1,5 +1,7 @@
 """The reductions: within each repeat, and over a whole tensor. Operand 1 is the source."""
 
+import math
+
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import REPEAT_BYTES
@@ -12,7 +14,7 @@ from ascend_sim._engine.checks.stale import first_stale_run, pass_stale
 from ascend_sim._engine.checks.taint import mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.bounds import confine
-from ascend_sim._engine.datapath.scalars import peek, poke, poke_bits
+from ascend_sim._engine.datapath.scalars import peek, peek_bits, poke, poke_bits
 from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.datapath.trees import (
     CLEAN,
@@ -36,7 +38,7 @@ from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import first_lanes, has_lane, lanes_of, next_run
-from ascend_sim._engine.machine.state import Core, Operand, PipeIndex, reserve
+from ascend_sim._engine.machine.state import Core, Kept, KeptState, Operand, PipeIndex, reserve
 from ascend_sim._engine.timing.banks import time_vector
 
 # The layouts of a repeat's result, numbered as `asc.ReduceOrder` is.
@@ -92,6 +94,8 @@ def reduce_within_repeats(
     elif known:
         reduce_repeats(core, combine, low, high, repeats, group, values)
         _finish_empty_groups(core, combine, low, high, repeats, group)
+    if combine != Op.REDUCE_SUM and groups == 1 and not has(core, Feature.REGISTER_VECTOR_UNIT):
+        _keep_extreme(core, combine, low, high, repeats if known else 0, junk)
     if order != ONLY_VALUE:
         size = 4 if order == ONLY_INDEX else 2 * size
         values = _with_indices(core, low, high, repeats if known else 0, order, size)
@@ -119,6 +123,33 @@ def reduce_within_repeats(
         first, end = next_run(written, 0, end)
     if core.settings.timing:
         time_vector(core, repeats, source.dtype)
+
+
+@inline
+def _keep(core: Core, kept: Kept, host: int, known: bool, junk: int) -> None:
+    dtype = core.job.operands[1].dtype
+    kept.bits = peek_bits(host, tags.bytes_of(dtype, 1)) if known else 0
+    kept.dtype = dtype
+    kept.site = core.site
+    kept.state = KeptState.KNOWN if known else KeptState.UNKNOWN
+    if junk != CLEAN:
+        kept.state = KeptState.JUNK
+
+
+@routine
+def _keep_extreme(core: Core, combine: int, low: int, high: int, repeats: int, junk: int) -> None:
+    """Keep the first extreme among the repeats' results, with its index."""
+    dtype, kept = core.job.operands[1].dtype, core.block.modes.extreme
+    size, values = tags.bytes_of(dtype, 1), core.scratch + PARTIALS_OFFSET
+    sign = 1.0 if combine == Op.REDUCE_MAX else -1.0
+    best, best_value = 0, -math.inf
+    for repeat in range(repeats):
+        value = sign * parts(peek(values + repeat * size, dtype))[1]
+        if best_value == best_value and not value <= best_value:
+            best, best_value = repeat, value
+    _keep(core, kept, values + best * size, repeats > 0, junk)
+    if repeats:
+        kept.index = best * lanes_of(dtype) + lane_of(core, low, high, best, values + best * size)
 
 
 @routine
@@ -227,6 +258,10 @@ def reduce_tensor(
         _reduce_all(core, low, high, repeats, tail, is_counted, result)
         if with_index:
             poke_bits(result + size, size, _index_of(core, low, high, repeats, tail, result))
+    if job.op != Op.REDUCE_SUM:
+        _keep(core, core.block.modes.extreme, result, known, junk)
+    elif is_counted:
+        _keep(core, core.block.modes.sum, result, known, junk)
     is_watched = is_watching(core) and known and _are_finite(core, -1, -1, repeats, 0, tail)
     for repeat in range(repeats if is_watched else 0):
         is_watched &= _are_finite(core, low, high, repeat, 0, lanes_of(source.dtype))

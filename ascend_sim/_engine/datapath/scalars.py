@@ -22,7 +22,7 @@ from ascend_sim._compile.memory import (
 )
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._compile.units import Emitter
-from ascend_sim._engine.checks.data_cache import access_through_cache
+from ascend_sim._engine.checks.data_cache import access_through_cache, bypass_cache
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
@@ -124,7 +124,7 @@ def poke(host: int, dtype: int, value: Number) -> None:
 
 
 @inline
-def _reach(core: Core, index: int, is_write: bool) -> bool:
+def _reach(core: Core, index: int, is_write: bool, is_cached: bool) -> bool:
     """Issue an access to an element of operand 0, and say whether it may go ahead."""
     begin(core, Op.SET_VALUE if is_write else Op.GET_VALUE, PipeIndex.S, 1)
     operand = core.job.operands[0]
@@ -137,16 +137,19 @@ def _reach(core: Core, index: int, is_write: bool) -> bool:
         return False
     buffer = core.buffers[operand.owner]
     if core.settings.check and buffer.is_global and not buffer.is_read_only:
-        access_through_cache(core, operand, is_write)
+        if is_cached:
+            access_through_cache(core, operand, is_write)
+        elif core.block.cached_lines:
+            bypass_cache(core, core.probe[0])
     if core.settings.timing:
         time_scalar_access(core, operand, is_write)
     return True
 
 
 @routine
-def read_element(core: Core, index: int) -> Number:
+def read_element(core: Core, index: int, is_cached: bool = True) -> Number:
     operand = core.job.operands[0]
-    if not _reach(core, index, False):
+    if not _reach(core, index, False, is_cached):
         return number(0, 0.0)
     if core.settings.check:
         require_written(core, operand, 1)
@@ -157,9 +160,9 @@ def read_element(core: Core, index: int) -> Number:
 
 
 @routine
-def write_element(core: Core, index: int, value: Number) -> None:
+def write_element(core: Core, index: int, value: Number, is_cached: bool = True) -> None:
     operand = core.job.operands[0]
-    if not _reach(core, index, True):
+    if not _reach(core, index, True, is_cached):
         return
     buffer = core.buffers[operand.owner]
     buffer.store_site = core.site

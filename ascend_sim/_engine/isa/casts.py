@@ -60,11 +60,17 @@ def _begin_cast(dst: LocalTensor, src: LocalTensor, mode: int) -> Core:
         report(core, _NO_MODE if modes else _NO_PAIR, src._dtype, dst._dtype, mode, modes)
     core.job.mode = mode
     if src._dtype == tags.INT32 and dst._dtype == tags.FLOAT16:
-        is_scaled = has(core, Feature.SCALED_INT32_CAST)
-        if is_scaled and not core.block.modes.has_deq_scale:
-            report(core, _NO_SCALE)
-        core.job.real = core.block.modes.deq_scale if is_scaled else 1.0
+        core.job.real = 1.0
+        if has(core, Feature.SCALED_INT32_CAST):
+            use_deq_scale(core)
     return core
+
+
+@inline
+def use_deq_scale(core: Core) -> None:
+    if not core.block.modes.has_deq_scale:
+        report(core, _NO_SCALE)
+    core.job.real = core.block.modes.deq_scale
 
 
 @form

@@ -5,12 +5,17 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
-from ascend_sim._engine.isa.tensors import GlobalAddress, LocalTensor, View, bind, bounded
+from ascend_sim._engine.isa.tensors import (
+    GlobalAddress,
+    LocalTensor,
+    View,
+    bind,
+    bounded,
+    tensor_at,
+)
 from ascend_sim._engine.machine.budget import refuel
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
-    FIRST_UB_BUFFER,
-    WHOLE_UB,
     current_core,
 )
 
@@ -52,12 +57,7 @@ def place_of(view: View) -> tuple[int, int]:
 @instruction
 def ub_at(address: int, dtype: DataType) -> LocalTensor:
     """Return the rest of the latest buffer that holds an address of the UB."""
-    core = current_core()
-    owner = WHOLE_UB
-    for index in range(FIRST_UB_BUFFER, FIRST_UB_BUFFER + core.block.buffer_count):
-        if core.buffers[index].start <= address < core.buffers[index].end:
-            owner = index
-    return LocalTensor._of(address, core.buffers[owner].end, dtype._tag, owner)
+    return tensor_at(address, dtype._tag)
 
 
 @instruction

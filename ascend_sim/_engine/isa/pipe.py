@@ -9,7 +9,7 @@ from ascend_sim._engine.isa.enums import HardEvent, TPosition
 from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.sync import checked_event_id, engine_event
 from ascend_sim._engine.isa.tensors import NOT_VECTOR_MEMORY, LocalTensor, bounded
-from ascend_sim._engine.machine import queues, tags
+from ascend_sim._engine.machine import pools, queues, tags
 from ascend_sim._engine.machine.allocator import MAX_ALLOCATED_BUFFERS, release_all, whole_blocks
 from ascend_sim._engine.machine.flags import drain, free_event_id
 from ascend_sim._engine.machine.masks import MAX_COUNT, reset_mask
@@ -211,11 +211,60 @@ def _part(index: int, size: int, offset: int, dtype: DataType) -> LocalTensor:
 
 
 @routine
-def require_size(core: Core, size: int) -> None:
+def _require_size(core: Core, size: int) -> None:
     if size == 0:
         report(core, _EMPTY_BUFFER)
     else:
         require_range(core, "the size", size, 1, MAX_COUNT)
+
+
+class TBufPool(Value):
+    """A stretch of the UB that a stage of a kernel divides. Pools may share their memory."""
+
+    _index: int
+
+    @instruction
+    def __new__(cls, pos: TPosition = TPosition.VECCALC, buf_id_size: int = 4) -> "TBufPool":
+        """Make a pool that may have `buf_id_size` buffers at a time, up to 16."""
+        core = current_core()
+        _route(core, pos, pos)
+        require_range(core, "buf_id_size", buf_id_size, 0, pools.MAX_POOL_BUFFERS)
+        return TBufPool._of(pools.new_pool(core, buf_id_size))
+
+    @form
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int) -> None:
+        """Give another pool `len` bytes of this one, or the memory of `share_buf`."""
+        _place_pool(buf_pool._index, len, self._index, pools.NO_POOL)
+
+    @form
+    def init_buf_pool(self, buf_pool: "TBufPool", len: int, share_buf: "TBufPool") -> None:
+        _place_pool(buf_pool._index, len, self._index, share_buf._index)
+
+    @form
+    def init_buffer(self, que: TQueBind, num: int, len: int) -> None:
+        """Do as `TPipe.init_buffer` does, within this pool."""
+        core = current_core()
+        require_range(core, "num", num, 1, pools.MAX_POOL_BUFFERS)
+        _require_size(core, len)
+        pools.give_pool_buffers(core, self._index, que._index, num, len, BufferState.FREE)
+
+    @form
+    def init_buffer(self, buf: TBuf, num: int) -> None:
+        core = current_core()
+        _require_size(core, num)
+        pools.give_pool_buffers(core, self._index, buf._index, 1, num, BufferState.PLAIN)
+
+    @instruction
+    def reset(self) -> None:
+        """End the stage: wait for its freed buffers' flags, and start dividing afresh."""
+        pools.reset_pool(current_core(), self._index)
+
+
+@routine
+def _place_pool(index: int, size: int, parent: int, shared: int) -> None:
+    core = current_core()
+    _require_size(core, size)
+    pools.place_pool(core, index, size, parent, shared)
 
 
 class TPipe(Value):
@@ -244,14 +293,23 @@ class TPipe(Value):
         """
         core = current_core()
         require_range(core, "num", num, 1, MAX_ALLOCATED_BUFFERS)
-        require_size(core, len)
+        _require_size(core, len)
         queues.give_buffers(core, que._index, num, len, BufferState.FREE)
 
     @form
     def init_buffer(self, buf: TBuf, num: int) -> None:
         core = current_core()
-        require_size(core, num)
+        _require_size(core, num)
         queues.give_buffers(core, buf._index, 1, num, BufferState.PLAIN)
+
+    @form
+    def init_buf_pool(self, buf_pool: TBufPool, len: int) -> None:
+        """Give a pool `len` bytes of the UB, or the memory of `share_buf`."""
+        _place_pool(buf_pool._index, len, pools.NO_POOL, pools.NO_POOL)
+
+    @form
+    def init_buf_pool(self, buf_pool: TBufPool, len: int, share_buf: TBufPool) -> None:
+        _place_pool(buf_pool._index, len, pools.NO_POOL, share_buf._index)
 
     @instruction
     def reset(self) -> None:

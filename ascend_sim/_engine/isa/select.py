@@ -4,12 +4,20 @@ from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import Mask, Number
-from ascend_sim._compile.memory import uint8s
+from ascend_sim._compile.memory import fill_bytes, parts, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.shadow import mark
 from ascend_sim._engine.checks.spoils import use_scratch
-from ascend_sim._engine.datapath.sweep import require_same_dtype, require_support, touch
+from ascend_sim._engine.checks.taint import require_written
+from ascend_sim._engine.datapath.scalars import peek
+from ascend_sim._engine.datapath.sweep import (
+    begin,
+    require_aligned,
+    require_same_dtype,
+    require_support,
+    touch,
+)
 from ascend_sim._engine.datapath.vectors import (
     begin_vector,
     run_count,
@@ -21,10 +29,11 @@ from ascend_sim._engine.datapath.vectors import (
 )
 from ascend_sim._engine.isa.arithmetic import set_binary_strides, set_unary_strides
 from ascend_sim._engine.isa.enums import CMPMODE, SelMode
-from ascend_sim._engine.isa.forms import form
+from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
-from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
+from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair, tensor_at
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.allocator import allocate_registers
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import (
     MAX_REPEATS,
@@ -36,7 +45,7 @@ from ascend_sim._engine.machine.masks import (
     lanes_of,
     load_mask,
 )
-from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.machine.state import REGISTERS, Core, PipeIndex, current_core
 from ascend_sim._engine.timing.banks import time_vector
 
 _PARTIAL_REPEAT = Fault(
@@ -44,6 +53,8 @@ _PARTIAL_REPEAT = Fault(
     "{op} of {0} elements is {1} bytes, not a multiple of 256; the chip computes only {2} of them",
     "round the count up; the surplus bits may be left unused",
 )
+_REGISTER_BYTES = 16
+
 _NOT_A_MASK = Fault("unsupported", "the mask of {op} must be an unsigned tensor, not {0:dtype}")
 _EQUALITY_ONLY = Fault("unsupported", "{op} takes {0:dtype} only with CMPMODE.EQ on {soc}")
 _FIRST_MODE_ONLY = Fault("unsupported", "{soc} selects only with SelMode.VSEL_CMPMASK_SPR")
@@ -174,6 +185,70 @@ def compare(
 
 
 @form
+def compare(
+    src0: LocalTensor,
+    src1: LocalTensor,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_params: BinaryRepeatParams,
+    is_set_mask: bool = True,
+) -> None:
+    core = _begin_with_tensor(_compare_register(), src0, src1, cmp_mode)
+    set_binary_strides(core, repeat_params, 2)
+    _compare_repeats(core, mask, 1, is_set_mask)
+
+
+@routine
+def _compare_register() -> LocalTensor:
+    """The engine keeps it among the SIMT registers, so that it is checked as a tensor is."""
+    core = current_core()
+    modes = core.block.modes
+    if modes.compare_mask == 0:
+        modes.compare_mask = allocate_registers(core, BLOCK_BYTES)
+        fill_bytes(core.ub + modes.compare_mask, 0, BLOCK_BYTES)
+        mark(core.buffers[REGISTERS], modes.compare_mask, BLOCK_BYTES, 1, 0, True)
+    start = modes.compare_mask
+    return LocalTensor._of(start, start + _REGISTER_BYTES, tags.UINT8, REGISTERS)
+
+
+@routine
+def _move_register(dst: LocalTensor, src: LocalTensor) -> None:
+    core = bind_pair(dst, src)
+    begin(core, Op.COPY, PipeIndex.V, 2)
+    for slot in range(2):
+        require_aligned(core, core.job.operands[slot], _REGISTER_BYTES)
+        core.job.operands[slot].dtype = tags.UINT8
+    run_first(core, _REGISTER_BYTES)
+
+
+@instruction
+def get_cmp_mask(dst: LocalTensor) -> None:
+    """Store the 16 bytes of the register that a `compare` without a `dst` writes."""
+    _move_register(dst, _compare_register())
+
+
+@instruction
+def set_cmp_mask(src: LocalTensor) -> None:
+    """Load that register, for a `select` without a mask of lanes.
+
+    By the select's mode, it holds the bits themselves, the scalar, or the bits' address in the UB.
+    """
+    _move_register(_compare_register(), src)
+
+
+@routine
+def _register_value(dtype: int) -> Number:
+    """Return the register's first element. It steers the select, so it must be written."""
+    core = current_core()
+    bind(core, 0, _compare_register())
+    register = core.job.operands[0]
+    register.length = tags.bytes_of(dtype, 1)
+    if core.settings.check:
+        require_written(core, register, 1)
+    return peek(core.ub + register.address, dtype)
+
+
+@form
 def compare_scalar(
     dst: LocalTensor, src0: LocalTensor, src1_scalar: Number, cmp_mode: CMPMODE, count: int
 ) -> None:
@@ -199,7 +274,12 @@ def compare_scalar(
 
 @routine
 def _begin_select(
-    dst: LocalTensor, sel_mask: LocalTensor, src0: LocalTensor, arity: int, mode: int
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    arity: int,
+    mode: int,
+    needs_scratch: bool = True,
 ) -> Core:
     core = bind_pair(dst, src0)
     job = core.job
@@ -218,10 +298,10 @@ def _begin_select(
         job.operands[2].pitch = 0
     elif not has(core, Feature.LONG_SELECT):
         report(core, _FIRST_MODE_ONLY)
-    elif has(core, Feature.SMALL_SELECT_SCRATCH):
+    elif needs_scratch and has(core, Feature.SMALL_SELECT_SCRATCH):
         # It holds the scalar, or else the mask's address as uint32.
         use_scratch(core, tags.bytes_of(dst._dtype if arity == 3 else tags.UINT32, 32))
-    else:
+    elif needs_scratch:
         use_scratch(core, core.chip[0].ub_bytes)
     return core
 
@@ -297,3 +377,37 @@ def select(
     set_scalar(core, src1)
     set_binary_strides(core, repeat_params, 3)
     run_repeats(core, mask, repeat_times, is_set_mask)
+
+
+@form
+def select(
+    dst: LocalTensor,
+    src0: LocalTensor,
+    src1: LocalTensor,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+    sel_mode: SelMode,
+) -> None:
+    bits = _compare_register()
+    if sel_mode == SelMode.VSEL_TENSOR_TENSOR_MODE:
+        bits = tensor_at(parts(_register_value(tags.UINT32))[0], tags.UINT8)
+    bind(current_core(), 3, src1)
+    core = _begin_select(dst, bits, src0, 4, sel_mode, False)
+    set_binary_strides(core, repeat_params, 3)
+    run_repeats(core, 0, repeat_times, False)
+
+
+@form
+def select(
+    dst: LocalTensor,
+    sel_mask: LocalTensor,
+    src0: LocalTensor,
+    repeat_times: int,
+    repeat_params: BinaryRepeatParams,
+) -> None:
+    require_support(current_core(), Op.SELECT, dst._dtype)
+    scalar = _register_value(dst._dtype)
+    core = _begin_select(dst, sel_mask, src0, 3, SelMode.VSEL_TENSOR_SCALAR_MODE, False)
+    set_scalar(core, scalar)
+    set_binary_strides(core, repeat_params, 3)
+    run_repeats(core, 0, repeat_times, False)

@@ -131,29 +131,41 @@ def sync_all(
 ) -> None:
     core = current_core()
     blocks = core.settings.block_dim
-    if not has(core, Feature.SOFTWARE_BARRIER):
-        report(core, _NO_SOFTWARE_BARRIER)
+    require_software_barrier(core)
     if used_cores != 0 and used_cores != blocks:
         report(core, _SOME_CORES_ONLY, used_cores, blocks)
     core.job.op = Op.SYNC_ALL
-    core.job.counter = 0
-    _fits_barrier(core, ub_workspace)
-    operand = core.job.operands[0]
-    fits = _fits_barrier(core, gm_workspace)
-    excuse_clearing(core, operand.address, operand.address + operand.length)
-    if fits and not (core.settings.shape_only and is_unknown(core, operand, 1)):
-        if core.settings.check:
-            require_written(core, operand, 1)
-        if uint32s(operand.host + core.block.index * BLOCK_BYTES)[0] != 0:
-            report(core, _WORKSPACE_NOT_ZEROED, owner=operand.owner)
+    fits_workspace(core, ub_workspace, blocks * BLOCK_BYTES)
+    if fits_workspace(core, gm_workspace, blocks * BLOCK_BYTES):
+        excuse_clearing(core, gm_workspace._address, gm_workspace._address + blocks * BLOCK_BYTES)
+        require_zeroed(core, gm_workspace, core.block.index * BLOCK_BYTES, blocks * BLOCK_BYTES)
     barrier(core)
 
 
+@inline
+def require_software_barrier(core: Core) -> None:
+    if not has(core, Feature.SOFTWARE_BARRIER):
+        report(core, _NO_SOFTWARE_BARRIER)
+
+
 @routine
-def _fits_barrier(core: Core, workspace: View) -> bool:
+def fits_workspace(core: Core, workspace: View, size: int) -> bool:
     bind(core, 0, workspace)
-    core.job.operands[0].length = core.settings.block_dim * BLOCK_BYTES
+    core.job.counter = 0
+    core.job.operands[0].length = size
     return confine(core, core.job.operands[0], 1, True)
+
+
+@routine
+def require_zeroed(core: Core, workspace: View, offset: int, size: int) -> None:
+    """Check that a workspace's `size` bytes are written, and that the flag at `offset` is 0."""
+    operand = core.job.operands[0]
+    if not fits_workspace(core, workspace, size) or is_unknown(core, operand, 1):
+        return
+    if core.settings.check:
+        require_written(core, operand, 1)
+    if uint32s(operand.host + offset)[0] != 0:
+        report(core, _WORKSPACE_NOT_ZEROED, owner=operand.owner)
 
 
 @routine

@@ -6,7 +6,7 @@ from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import NO_STOP, Element, Number
 from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.records import Value
-from ascend_sim._compile.routines import inline
+from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import read_element, write_element
 from ascend_sim._engine.isa.dtypes import DataType, elements_of
@@ -15,7 +15,13 @@ from ascend_sim._engine.isa.forms import form, instruction, mutator, pure
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import claim
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, current_core
+from ascend_sim._engine.machine.state import (
+    FIRST_UB_BUFFER,
+    NO_BUFFER,
+    WHOLE_UB,
+    Core,
+    current_core,
+)
 
 _FAR = 1 << 50
 """An offset beyond every tensor. Larger ones are cut to it, so that no address wraps around."""
@@ -243,6 +249,17 @@ class LocalTensor(View):
         _write(self, index, value)
 
     __call__ = get_value
+
+
+@routine
+def tensor_at(address: int, dtype: int) -> LocalTensor:
+    """Return the rest of the latest buffer that holds an address of the UB."""
+    core = current_core()
+    owner = WHOLE_UB
+    for index in range(FIRST_UB_BUFFER, FIRST_UB_BUFFER + core.block.buffer_count):
+        if core.buffers[index].start <= address < core.buffers[index].end:
+            owner = index
+    return LocalTensor._of(address, core.buffers[owner].end, dtype, owner)
 
 
 @inline

@@ -104,6 +104,15 @@ def require_fit(core: Core) -> None:
         report(core, UB_OVERFLOW, core.block.ub_used, limit, core.block.ub_used - limit)
 
 
+@inline
+def take_room(core: Core, copies: int, size: int) -> int:
+    """Move the bump pointer past some stretches of whole blocks, and return where it was."""
+    start = core.block.ub_next
+    _declare(core, start, size, copies)
+    core.block.ub_next += copies * size
+    return start
+
+
 @routine
 def allocate(core: Core, copies: int, size: int) -> int:
     """Take some buffers of one size from the bump pointer, and return the first one's index."""
@@ -113,10 +122,10 @@ def allocate(core: Core, copies: int, size: int) -> int:
         report(core, _TOO_MANY, block.allocated_buffers, MAX_ALLOCATED_BUFFERS)
     first = FIRST_UB_BUFFER + block.buffer_count
     padded = whole_blocks(size)
-    _declare(core, block.ub_next, padded, copies)
+    start = take_room(core, copies, padded)
     for owner in range(first, first + copies):
-        describe_ub(core, owner, block.ub_next, block.ub_next + padded, 1 << (owner & 63))
-        block.ub_next += padded
+        describe_ub(core, owner, start, start + padded, 1 << (owner & 63))
+        start += padded
     block.buffer_count += copies
     return first
 
@@ -128,7 +137,8 @@ def claim(core: Core, start: int, size: int) -> int:
     owner = FIRST_UB_BUFFER + block.buffer_count
     for known in range(FIRST_UB_BUFFER, owner):
         buffer = core.buffers[known]
-        if buffer.start == start and buffer.end == start + size and buffer.signature == -1:
+        is_placed = buffer.signature == -1 and buffer.pool == 0
+        if is_placed and buffer.start == start and buffer.end == start + size:
             return known
     _declare(core, start, size, 1)
     require_fit(core)

@@ -8,17 +8,17 @@ from numba.core import types
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.layouts import offset_of
-from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes, raise_to
+from ascend_sim._compile.memory import address_of, atomic_add, fill_bytes, most, raise_to
 from ascend_sim._compile.routines import call_address, inline, routine
 from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.checks.data_cache import flush_cache, publish_unflushed
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import close_logs
 from ascend_sim._engine.machine.allocator import describe_ub, forget_declarations
-from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_wait
 from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.queues import close_queues
+from ascend_sim._engine.machine.signals import begin_meeting
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
     NO_BUFFER,
@@ -56,11 +56,6 @@ _MASK_LEFT = Fault(
     "the mask that is set here is still in force when the kernel ends",
     "call reset_mask() after the last use",
     severity="warning",
-)
-_MORE_BLOCKS_THAN_CORES = Fault(
-    "deadlock",
-    "sync_all never ends: {0} blocks were launched on {1} cores, and the later ones cannot start",
-    "launch at most one block per core",
 )
 
 
@@ -162,31 +157,38 @@ def run_blocks(core: Core) -> None:
 @routine
 def barrier(core: Core) -> None:
     """Drain the core's pipes, and wait for every other block."""
-    if core.settings.block_dim > core.chip[0].cores:
-        report(core, _MORE_BLOCKS_THAN_CORES, core.settings.block_dim, core.chip[0].cores)
-    core.job.op = Op.SYNC_ALL
-    spend_on_wait(core)
+    begin_meeting(core, Op.SYNC_ALL)
     drain(core)
     close_logs(core)
     block, shared = core.block, core.shared[0]
-    last_arrival = shared.barrier_times[block.epoch & 1]
+    parity = block.barriers & 1
+    last_arrival = shared.barrier_times[parity]
     acquire(shared.mutex)
     raise_to(last_arrival, block.pipes[PipeIndex.S].free)
+    shared.barrier_epochs[parity] = most(shared.barrier_epochs[parity], block.epoch)
     shared.arrivals += 1
     release(shared.mutex)
-    atomic_add(shared.results[block.index], 1)
-    everyone = (block.epoch + 1) * core.settings.block_dim
+    end_round(core)
+    block.barriers += 1
+    everyone = block.barriers * core.settings.block_dim
     wait_until(core, address_of(shared) + _ARRIVALS_OFFSET, everyone, False)
-    block.epoch += 1
+    block.epoch = shared.barrier_epochs[parity] + 1
     publish_unflushed(core)
     resume_after_wait(core, last_arrival)
+
+
+@inline
+def end_round(core: Core) -> None:
+    """Let later blocks make their atomic stores, as this one is about to wait for them."""
+    core.block.rounds += 1
+    atomic_add(core.shared[0].results[core.block.index], 1)
 
 
 @inline
 def take_turn(core: Core) -> None:
     """Let all earlier blocks go first, so that atomic sums do not depend on host threads."""
     is_needed = not (core.settings.private_atomics or core.settings.shape_only)
-    if is_needed and core.block.result.turn <= core.block.epoch:
+    if is_needed and core.block.result.turn <= core.block.rounds:
         _wait_for_earlier_blocks(core)
 
 
@@ -194,7 +196,7 @@ def take_turn(core: Core) -> None:
 def _wait_for_earlier_blocks(core: Core) -> None:
     """Wait until each has ended or reached the next barrier."""
     results = core.shared[0].results
-    turn = core.block.epoch + 1
+    turn = core.block.rounds + 1
     for earlier in range(core.block.index - 1, -1, -1):
         if atomic_add(results[earlier], 0) < turn:
             wait_until(core, address_of(results[earlier]), turn, True)

@@ -36,7 +36,7 @@ def event_of(source: int, target: int) -> int:
 
 
 @inline
-def _learn(core: Core, pipe: int, clock: Pointer[float]) -> None:
+def learn(core: Core, pipe: int, clock: Pointer[float]) -> None:
     if pipe == PipeIndex.S:
         # S issues every instruction, so what it has waited for holds back all later ones.
         for other in range(PIPES):
@@ -79,7 +79,7 @@ def wait_flag(core: Core, event: int, event_id: int) -> None:
     flag = core.flags[event * EVENT_IDS + event_id]
     index = event & (PIPES - 1)
     if core.settings.check:
-        _learn(core, index, flag.clock)
+        learn(core, index, flag.clock)
     if core.settings.timing:
         spend_scalar(core, core.chip[0].issue_ns)
         target = block.pipes[index]
@@ -117,7 +117,7 @@ def order_after(core: Core, source: int, target: int) -> None:
     """Order all of `source`'s work so far before `target`'s next, for the sanitizer only."""
     core.moment = core.block.pipes[source].seen
     core.moment[source] = core.block.pipes[source].issued
-    _learn(core, target, core.moment)
+    learn(core, target, core.moment)
 
 
 @routine

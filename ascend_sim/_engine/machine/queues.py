@@ -69,9 +69,19 @@ def new_queue(core: Core, source: int, target: int, depth: int) -> int:
 @routine
 def give_buffers(core: Core, index: int, copies: int, size: int, state: int) -> None:
     queue = core.queues[index]
+    require_unfilled(core, queue)
+    fill_queue(core, queue, allocate(core, copies, size), copies, state)
+
+
+@inline
+def require_unfilled(core: Core, queue: Queue) -> None:
     if queue.count:
         report(core, _INITIALISED_TWICE, owner=queue.first)
-    queue.first = allocate(core, copies, size)
+
+
+@routine
+def fill_queue(core: Core, queue: Queue, first: int, copies: int, state: int) -> None:
+    queue.first = first
     queue.count = copies
     queue.cursor = 0
     queue.enqueued = 0
@@ -211,3 +221,5 @@ def close_queues(core: Core) -> None:
     core.site = site
     for index in range(core.block.queue_count):
         core.queues[index].count = 0
+    for index in range(1, core.block.pool_count + 1):
+        core.pools[index].start = -1

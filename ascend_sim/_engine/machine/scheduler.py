@@ -20,7 +20,7 @@ import numpy as np
 from ascend_sim._base.soc import MAX_CORES
 from ascend_sim._base.tensors import Array, address_of
 from ascend_sim._compile.routines import Halt, Raised, host_function
-from ascend_sim._engine.machine import blocks, turns
+from ascend_sim._engine.machine import blocks, signals, turns
 from ascend_sim._engine.machine.state import (
     REGISTER_BYTES,
     Chip,
@@ -134,6 +134,7 @@ class Scheduler:
         if not self._done.is_set():
             return
         turns.free_lock(self._shared.mutex)
+        signals.free_channels(self._shared)
         # A core that was left in the middle of a block is not fit for reuse.
         if self._failure is None:
             _host.benches.extend(self._benches)

@@ -21,6 +21,7 @@ EVENT_IDS = 8
 MAX_TENSORS = 64
 MAX_QUEUES = 128
 MAX_BUFFERS = 256
+MAX_POOLS = 64
 CACHE_LINES = 512
 REUSE_SAMPLES = 256
 REGISTER_BYTES = 128 * 1024
@@ -70,6 +71,13 @@ class AccessKind(IntEnum):
     """A scalar read from a line that was cached before a barrier."""
     SPOIL = 8
     """A write to the UB that the kernel did not ask for: an overrun, or a call's scratch."""
+
+
+class KeptState(IntEnum):
+    NOTHING = 0
+    KNOWN = 1
+    JUNK = 2
+    UNKNOWN = 3
 
 
 @layout
@@ -130,6 +138,8 @@ class Buffer(Layout):
     site: int
     state_site: int
     state: int
+    pool: int
+    """The pool that it is of, if any; negative once that has been reset."""
     ticket: int
     event: int
     event_id: int
@@ -166,6 +176,15 @@ class Queue(Layout):
 
 
 @layout
+class Pool(Layout):
+    start: int
+    next: int
+    end: int
+    buffers: int
+    most_buffers: int
+
+
+@layout
 class Access(Layout):
     """`rows` runs of `length` bytes, `pitch` apart."""
 
@@ -180,6 +199,7 @@ class Access(Layout):
     link: int
     block: int
     epoch: int
+    """In a core's own log, whether a signal has ordered it before other cores' later accesses."""
 
 
 @layout
@@ -287,9 +307,9 @@ class TraceEvent(Layout):
 @layout
 class BlockResult(Layout):
     progress: int
-    """The number of barriers that the block has reached, or `FINISHED`."""
+    """The number of rounds that the block has ended, or `FINISHED`."""
     turn: int
-    """The last epoch, counted from 1, in which the block waited for all earlier ones."""
+    """The last round, counted from 1, in which the block waited for all earlier ones."""
     stuck_site: int
     """The line of a wait that could never end."""
     stuck_op: int
@@ -374,7 +394,7 @@ class Shared(Layout):
     last_block: int
     """Lowered to stop the blocks after it."""
     mutex: int
-    """Guards the fields from here to `barrier_times`."""
+    """Guards the fields from here to `channels`."""
     threads: int
     running: int
     sleepers: int
@@ -382,9 +402,22 @@ class Shared(Layout):
     arrivals: int
     barrier_times: Annotated[Pointer[Time], 2]
     """When the last block came to the latest barrier of each parity."""
+    barrier_epochs: Annotated[Pointer[int], 2]
+    channels: Vector
     tensors: Pointer[Buffer]
     results: Pointer[BlockResult]
     trace: Pointer[TraceEvent]
+
+
+@layout
+class Kept(Layout):
+    """A reduction's result, in a register."""
+
+    bits: int
+    index: int
+    dtype: int
+    state: int
+    site: int
 
 
 @layout
@@ -404,7 +437,14 @@ class Modes(Layout):
     has_deq_scale: bool
     deq_scale: float
     gathered: int
-    compare_mask: Annotated[Pointer[int], 2]
+    compare_mask: int
+    """The address of that register among the SIMT registers; 0 until it is used."""
+    merged: Annotated[Pointer[int], 4]
+    sum: Kept
+    extreme: Kept
+    control_changes: int
+    pair_flags: int
+    has_turns: bool
 
 
 @layout
@@ -413,6 +453,9 @@ class Block(Layout):
 
     index: int
     epoch: int
+    barriers: int
+    rounds: int
+    """Its barriers and its waits for a cross-core flag."""
     waits: int
     spent: int
     printed_bytes: int
@@ -421,6 +464,7 @@ class Block(Layout):
     buffer_count: int
     allocated_buffers: int
     queue_count: int
+    pool_count: int
     has_pipe: bool
     ub_next: int
     ub_used: int
@@ -473,6 +517,8 @@ class Core(Layout):
     job: Job
     block: Block
     sleep: Sleep
+    lists: Annotated[Pointer[Operand], 4]
+    """The sources of a merge."""
     probe: Pointer[Access]
     """The access that is being checked, in the place that its log has ready for it."""
     spare: Operand
@@ -487,6 +533,9 @@ class Core(Layout):
     chains: Annotated[Pointer[int], 64]
     flags: Annotated[Pointer[Flag], EVENTS * EVENT_IDS]
     queues: Annotated[Pointer[Queue], MAX_QUEUES]
+    pools: Annotated[Pointer[Pool], MAX_POOLS]
+    flag_clocks: Annotated[Pointer[Clock], 16]
+    """What was complete at the last set of each cross-core flag."""
     buffers: Annotated[Pointer[Buffer], FIRST_UB_BUFFER + MAX_BUFFERS]
     cache: Annotated[Pointer[CacheLine], CACHE_LINES]
     reuse: Annotated[Pointer[int], 2 * REUSE_SAMPLES]

@@ -85,6 +85,10 @@ def _cast(x: Step) -> Lanes:
     return convert(x.a, x.source, x.target, mode)
 
 
+def _narrowed(x: Step, value: Lanes) -> Lanes:
+    return convert(value, x.source, x.target, RoundMode.CAST_RINT)
+
+
 def _fill(x: Step) -> Lanes:
     return converted(x.real, FLOAT64, x.target) if x.target in TINY_FLOATS else x.scalar
 
@@ -135,6 +139,10 @@ FORMULAS: dict[Op, Formula] = {
     Op.ABS: lambda x: abs(x.a),
     Op.RELU: lambda x: _relu(x.a),
     Op.BITWISE_NOT: lambda x: ~x.a,
+    Op.ADD_RELU_CAST: lambda x: _narrowed(x, _relu(x.a + x.b)),
+    Op.SUB_RELU_CAST: lambda x: _narrowed(x, _relu(x.a - x.b)),
+    Op.MUL_CAST: lambda x: _narrowed(x, x.a * x.b),
+    Op.ADD_DEQ_RELU: lambda x: _relu(((x.a + x.b).to(DOUBLE) * x.real).to(SINGLE)),
     Op.DUPLICATE: _fill,
     Op.CREATE_VEC_INDEX: _ramp,
     Op.COMPARE: lambda x: _COMPARISONS[x.mode](x.a, x.b),

@@ -22,7 +22,15 @@ from ascend_sim._frontends.cpp.declarations import (
 )
 
 _FAMILIES = {"Unary": "UNARY", "Binary": "BINARY", "WithScalar": "WITH_SCALAR"}
-_NOT_THE_VENDORS = ("native", "classes", "conversions", "features", "registers", "strided")
+_NOT_THE_VENDORS = (
+    "native",
+    "output",
+    "classes",
+    "conversions",
+    "features",
+    "registers",
+    "strided",
+)
 """The modules of `isa` whose instructions Ascend C has no name for."""
 _PYTHONS_OWN = ("number", "ceildiv", "has_data_copy_pad", "ascend_is_aiv", "ascend_is_aic")
 _TENSORS = ("LocalTensor", "GlobalTensor")

@@ -76,6 +76,23 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascend_sim
     isa::shift_right(dst, src, scalar, mask, repeatTime, repeatParams, isSetMask, roundEn);
 }
 
+#define ASCEND_SIM_NARROWING(Name, call) \
+    template <typename T, typename U> \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+              int64_t count) { \
+        isa::call(dst, src0, src1, count); \
+    } \
+    template <typename T, typename U, bool isSetMask = true> \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, \
+              ascend_sim::Mask mask, int64_t repeatTime, const BinaryRepeatParams& repeatParams) { \
+        isa::call(dst, src0, src1, mask, repeatTime, repeatParams, isSetMask); \
+    }
+
+ASCEND_SIM_NARROWING(AddReluCast, add_relu_cast)
+ASCEND_SIM_NARROWING(SubReluCast, sub_relu_cast)
+ASCEND_SIM_NARROWING(MulCast, mul_cast)
+ASCEND_SIM_NARROWING(AddDeqRelu, add_deq_relu)
+
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, ascend_sim::Number scalar, int64_t count) {
     isa::duplicate(dst, scalar, count);

@@ -61,4 +61,21 @@ void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList,
     isa::trans_data_to_5hd(targets, sources, params);
 }
 
+template <typename T>
+void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
+                    const TransDataTo5HDParams& params) {
+    uint64_t dstList[NCHW_CONV_ADDR_LIST_SIZE];
+    uint64_t srcList[NCHW_CONV_ADDR_LIST_SIZE];
+    for (int row = 0; row < NCHW_CONV_ADDR_LIST_SIZE; ++row) {
+        dstList[row] = dst.GetValue(row);
+        srcList[row] = src.GetValue(row);
+    }
+    TransDataTo5HD<T>(dstList, srcList, params);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
+    isa::copy(dst, src, count);
+}
+
 }  // namespace AscendC

@@ -133,6 +133,35 @@ private:
     ascend_sim::Lazy<isa::TBuf> buffer_;
 };
 
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool {
+public:
+    template <class Pool, class... Shared>
+    bool InitBufPool(Pool& bufPool, int64_t len, Shared&... shareBuf) {
+        handle().init_buf_pool(bufPool.handle(), len, shareBuf.handle()...);
+        return true;
+    }
+
+    template <class Queue>
+    bool InitBuffer(Queue& que, int64_t num, int64_t len) {
+        handle().init_buffer(que.handle(), num, len);
+        return true;
+    }
+
+    template <TPosition bufPos>
+    bool InitBuffer(TBuf<bufPos>& buf, int64_t len) {
+        handle().init_buffer(buf.handle(), len);
+        return true;
+    }
+
+    void Reset() { handle().reset(); }
+
+    ASCEND_SIM_UNHOOKED const isa::TBufPool& handle() const { return pool_.get(pos, bufIDSize); }
+
+private:
+    ascend_sim::Lazy<isa::TBufPool> pool_;
+};
+
 class TPipe {
 public:
     TPipe() { Init(); }
@@ -161,6 +190,12 @@ public:
     template <TPosition pos>
     bool InitBuffer(TBuf<pos>& buf, int64_t len) {
         handle_.init_buffer(buf.handle(), len);
+        return true;
+    }
+
+    template <class Pool, class... Shared>
+    bool InitBufPool(Pool& bufPool, int64_t len, Shared&... shareBuf) {
+        handle_.init_buf_pool(bufPool.handle(), len, shareBuf.handle()...);
         return true;
     }
 

@@ -51,4 +51,23 @@ ASCEND_SIM_COMPARE_SCALAR(Compares)
 ASCEND_SIM_SELECT(LocalTensor<T>)
 ASCEND_SIM_SELECT(ascend_sim::Number)
 
+// These use the compare register.
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T>& src0, const LocalTensor<T>& src1, CMPMODE cmpMode,
+             ascend_sim::Mask mask, const BinaryRepeatParams& repeatParams) {
+    isa::compare(src0, src1, cmpMode, mask, repeatParams, isSetMask);
+}
+
+template <typename T, SELMODE selMode>
+void Select(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,
+            int64_t repeatTime, const BinaryRepeatParams& repeatParams) {
+    isa::select(dst, src0, src1, repeatTime, repeatParams, selMode);
+}
+
+template <typename T, typename U>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& selMask, const LocalTensor<T>& src0,
+            int64_t repeatTime, const BinaryRepeatParams& repeatParams) {
+    isa::select(dst, selMask, src0, repeatTime, repeatParams);
+}
+
 }  // namespace AscendC

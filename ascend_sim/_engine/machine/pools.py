@@ -1,0 +1,120 @@
+"""Pools: stretches of the UB that several stages of a kernel divide, each in its own way."""
+
+from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.machine.allocator import (
+    MAX_ALLOCATED_BUFFERS,
+    describe_ub,
+    require_fit,
+    take_room,
+    whole_blocks,
+)
+from ascend_sim._engine.machine.queues import fill_queue, require_unfilled, settle
+from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, MAX_POOLS, Core, Pool
+
+NO_POOL = 0
+MAX_POOL_BUFFERS = 16
+
+_TOO_MANY_POOLS = Fault(
+    "queue-misuse", "a kernel may make {0} pools", "make them once, outside the loop"
+)
+_NO_ROOM_YET = Fault("queue-misuse", "this pool has no memory", "call init_buf_pool on it first")
+_FULL = Fault(
+    "ub-overflow",
+    "this needs {0:,} bytes of a pool that has {1:,}",
+    "give the pool more in init_buf_pool, or reset it first",
+)
+_TOO_MANY_BUFFERS = Fault(
+    "queue-misuse",
+    "this makes {0} buffers in a pool that may have {1}",
+    "raise the pool's buf_id_size, up to 16",
+)
+_TABLE_FULL = Fault("queue-misuse", "the pools of a kernel may have {0} buffers in all")
+
+
+@routine
+def new_pool(core: Core, most_buffers: int) -> int:
+    """Return the index of a pool, from 1."""
+    core.block.pool_count += 1
+    if core.block.pool_count >= MAX_POOLS:
+        report(core, _TOO_MANY_POOLS, MAX_POOLS - 1)
+    pool = core.pools[core.block.pool_count]
+    pool.most_buffers = most_buffers
+    pool.start = pool.next = pool.end = -1
+    return core.block.pool_count
+
+
+@inline
+def _ready_pool(core: Core, index: int) -> Pool:
+    if core.pools[index].start < 0:
+        report(core, _NO_ROOM_YET)
+    return core.pools[index]
+
+
+@routine
+def _take(core: Core, index: int, size: int) -> int:
+    pool = _ready_pool(core, index)
+    pool.next += size
+    if pool.next > pool.end:
+        report(core, _FULL, pool.next - pool.start, pool.end - pool.start)
+    return pool.next - size
+
+
+@routine
+def place_pool(core: Core, index: int, size: int, parent: int, shared: int) -> None:
+    """Give a pool the memory of a `shared` one, or else some of its parent's or of the UB."""
+    size = whole_blocks(size)
+    if shared != NO_POOL:
+        other = _ready_pool(core, shared)
+        start = other.start
+        if size > other.end - start:
+            report(core, _FULL, size, other.end - start)
+    else:
+        start = take_room(core, 1, size) if parent == NO_POOL else _take(core, parent, size)
+    pool = core.pools[index]
+    pool.start = pool.next = start
+    pool.end = start + size
+    pool.buffers = 0
+
+
+@routine
+def give_pool_buffers(
+    core: Core, index: int, queue_index: int, copies: int, size: int, state: int
+) -> None:
+    pool, queue, block = _ready_pool(core, index), core.queues[queue_index], core.block
+    require_fit(core)
+    pool.buffers += copies
+    if pool.buffers > pool.most_buffers:
+        report(core, _TOO_MANY_BUFFERS, pool.buffers, pool.most_buffers)
+    first = queue.first
+    if queue.count and core.buffers[first].pool >= 0:
+        require_unfilled(core, queue)
+    # A queue that gets buffers at every stage keeps its entries of the table.
+    if queue.count < copies:
+        first = FIRST_UB_BUFFER + block.buffer_count
+        block.buffer_count += copies
+        room = MAX_BUFFERS - MAX_ALLOCATED_BUFFERS
+        if block.buffer_count - block.allocated_buffers > room:
+            block.buffer_count -= copies
+            report(core, _TABLE_FULL, room)
+    else:
+        settle(core, first, queue.count)
+    padded = whole_blocks(size)
+    for owner in range(first, first + copies):
+        start = _take(core, index, padded)
+        describe_ub(core, owner, start, start + padded, -1)
+        core.buffers[owner].pool = index
+    fill_queue(core, queue, first, copies, state)
+
+
+@routine
+def reset_pool(core: Core, index: int) -> None:
+    """Wait for the freed buffers' flags. They may be used again, or be given anew."""
+    pool = _ready_pool(core, index)
+    for owner in range(FIRST_UB_BUFFER, FIRST_UB_BUFFER + core.block.buffer_count):
+        buffer = core.buffers[owner]
+        if buffer.pool == index or buffer.pool == -index:
+            settle(core, owner, 1)
+            buffer.pool = -index
+    pool.next = pool.start
+    pool.buffers = 0

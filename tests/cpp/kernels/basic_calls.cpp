@@ -1,0 +1,99 @@
+// The basic calls that few kernels use, under the vendor's signatures.
+#include "common.h"
+
+extern "C" __global__ __aicore__ void top(GM_ADDR x, GM_ADDR order, GM_ADDR taken) {
+    constexpr uint32_t COUNT = 96;
+    TPipe pipe;
+    TBufPool<TPosition::VECCALC> first, second;
+    TBuf<> scoreBuf, indexBuf, pairBuf, tmpBuf;
+    pipe.InitBufPool(first, 4096);
+    pipe.InitBufPool(second, 4096, first);
+    second.InitBuffer(scoreBuf, COUNT * sizeof(float));
+    second.InitBuffer(indexBuf, COUNT * sizeof(uint32_t));
+    second.InitBuffer(pairBuf, GetSortLen<float>(COUNT) * sizeof(float));
+    second.InitBuffer(tmpBuf, GetSortLen<float>(COUNT) * sizeof(float));
+    LocalTensor<float> scores = scoreBuf.Get<float>(), pairs = pairBuf.Get<float>();
+    LocalTensor<float> tmp = tmpBuf.Get<float>(), joined;
+    LocalTensor<uint32_t> indices = indexBuf.Get<uint32_t>();
+    DataCopy(scores, Gm<float>(x), COUNT);
+    CreateVecIndex(indices.ReinterpretCast<int32_t>(), 0, COUNT);
+    Order<HardEvent::MTE2_V>();
+
+    Sort32(pairs, scores, indices, COUNT / 32);
+    const uint16_t lengths[4] = {32, 32, 32, 0};
+    uint32_t counts[4];
+    const MrgSortSrcList<float> lists(pairs, pairs[GetSortOffset<float>(32)],
+                                      pairs[GetSortOffset<float>(64)], pairs);
+    MrgSort<float, true>(tmp, lists, lengths, counts, 0b111, 1);
+    for (int list = 0; list < 4; ++list) {
+        WriteGmByPassDCache(reinterpret_cast<__gm__ uint32_t*>(taken) + list, counts[list]);
+    }
+
+    Concat(joined, scores, tmp, COUNT / 16);
+    Sort<float, true>(pairs, joined, indices, tmp, COUNT / 32);
+    Extract(scores, indices, pairs, COUNT / 32);
+    Order<HardEvent::V_MTE3>();
+    DataCopy(Gm<uint32_t>(order), indices, COUNT);
+    second.Reset();
+}
+
+// Each core adds 1 to x, and then the cores double it in turn, and add their numbers.
+extern "C" __global__ __aicore__ void together(GM_ADDR x, GM_ADDR flags) {
+    LocalTensor<float> tile = Ub<float>(8);
+    LocalTensor<int32_t> spare = Ub<int32_t>(32, 32);
+    GlobalTensor<int32_t> workspace = Gm<int32_t>(flags);
+    InitDetermineComputeWorkspace(workspace, spare);
+    Duplicate(tile, 1.0f, 8);
+    Order<HardEvent::V_MTE3>();
+    SetAtomicAdd<float>();
+    DataCopy(Gm<float>(x), tile, 8);
+    SetAtomicNone();
+    CrossCoreSetFlag<0, PIPE_MTE3>(SYNC_AIV_ONLY_ALL);
+    CrossCoreWaitFlag(SYNC_AIV_ONLY_ALL);
+
+    WaitPreBlock(workspace, spare);
+    DataCopy(tile, Gm<float>(x), 8);
+    Order<HardEvent::MTE2_V>();
+    Muls(tile, tile, 2.0f, 8);
+    Adds(tile, tile, static_cast<float>(GetBlockIdx()), 8);
+    Order<HardEvent::V_MTE3>();
+    DataCopy(Gm<float>(x), tile, 8);
+    NotifyNextBlock(workspace, spare);
+    if (GetBlockIdx() == 2) {
+        IBSet(workspace, spare, 2, 0);
+    } else if (GetBlockIdx() == 0) {
+        IBWait(workspace, spare, 2, 0);
+        printf("%g", ReadGmByPassDCache(reinterpret_cast<__gm__ int32_t*>(x)) != 0 ? 1.0 : 0.0);
+    }
+}
+
+extern "C" __global__ __aicore__ void registers(GM_ADDR x) {
+    LocalTensor<float> values = Ub<float>(64), result = Ub<float>(64, 256);
+    LocalTensor<half> narrow = Ub<half>(64, 512);
+    LocalTensor<uint8_t> bits = Ub<uint8_t>(32, 768);
+    const int64_t start = GetSystemCycle();
+    WaitPreTaskEnd();
+    ICachePreLoad(1);
+    DataCachePreload(Gm<uint64_t>(x), 0);
+    SetCtrlSpr<60, 60>(GetCtrlSpr<60, 60>());
+    DataCopy(values, Gm<float>(x), 64);
+    Order<HardEvent::MTE2_V>();
+
+    ReduceSum(result, values, result, 64);
+    printf("%g ", GetAccVal<float>());
+    float largest = 0;
+    float place = 0;
+    WholeReduceMax(result, values, 64, 1, 1, 1, 8);
+    GetReduceMaxMinCount(largest, place);
+    printf("%g %u ", largest, *reinterpret_cast<uint32_t*>(&place));
+
+    Duplicate(result, 3.0f, 64);
+    Compare(values, result, CMPMODE::LT, 64, {});
+    GetCmpMask(bits);
+    SetCmpMask(bits);
+    Select<float, SELMODE::VSEL_CMPMASK_SPR>(result, values, result, 1, {});
+    AddReluCast(narrow, result, result, 64);
+    printf("%d %g %g %d", bits.GetValue(0), static_cast<float>(narrow.GetValue(1)),
+           static_cast<float>(narrow.GetValue(9)), GetSystemCycle() > start);
+    SetNextTaskStart();
+}

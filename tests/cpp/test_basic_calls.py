@@ -1,0 +1,33 @@
+import numpy as np
+from cpp_support import kernels_of
+
+import ascend_sim as sim
+from ascend_sim.testing import assert_clean
+
+calls = kernels_of("basic_calls.cpp")
+
+
+def output_of(kernel, *args, blocks=1):
+    with sim.Device() as device:
+        kernel[blocks](*args)
+    assert_clean(device)
+    return device.launches[0].output
+
+
+def test_sorting_in_a_pool():
+    x = np.random.default_rng(0).permutation(96).astype("f4")
+    order, taken = np.zeros(96, "u4"), np.zeros(4, "u4")
+    output_of(calls.top, x, order, taken)
+    assert order.tolist() == np.argsort(-x).tolist()
+    lists = x.reshape(3, 32)
+    assert taken.tolist() == [*(lists >= lists.min(axis=1).max()).sum(axis=1), 0]
+
+
+def test_flags_and_turns_between_cores():
+    x = np.zeros(8, "f4")
+    assert output_of(calls.together, x, np.zeros(24, "i4"), blocks=3) == "1"
+    assert x.tolist() == [((3 * 2 + 0) * 2 + 1) * 2 + 2] * 8
+
+
+def test_special_registers():
+    assert output_of(calls.registers, np.arange(64, dtype="f4")) == "2016 63 63 7 2 6 1"
