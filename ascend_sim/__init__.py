@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from ascend_sim._frontends.cpp.kernels import load_cpp
     from ascend_sim._runtime.device import Device
     from ascend_sim._runtime.records import Launch
+    from ascend_sim._tools.check.results import Check, CheckedOperator
+    from ascend_sim._tools.check.runner import check
     from ascend_sim._tools.explore import (
         Candidate,
         Exploration,
@@ -39,6 +41,8 @@ __all__ = [
     "AclnnError",
     "Candidate",
     "CaseResult",
+    "Check",
+    "CheckedOperator",
     "CompileError",
     "Device",
     "Exploration",
@@ -55,6 +59,7 @@ __all__ = [
     "TilingError",
     "UsageError",
     "Verification",
+    "check",
     "compare_tilings",
     "define_op",
     "empty",
@@ -78,6 +83,8 @@ _HOMES = {
     "_folders.loader": "load_op",
     "_frontends.cpp.kernels": "load_cpp",
     "_runtime.device": "Device",
+    "_tools.check.results": "Check CheckedOperator",
+    "_tools.check.runner": "check",
     "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",
     "_runtime.records": "Launch",
     "_tools.verify": "CaseResult Verification verify",

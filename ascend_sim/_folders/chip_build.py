@@ -53,7 +53,7 @@ class ChipBuild:
         self.options = options
         self.host = host
         described = host.description["prototypes"]
-        chosen = _chosen(folder, list(described), name)
+        chosen = _chosen(folder, registered_names(folder, host), name)
         self.prototype = Prototype(chosen, described[chosen], family.compute_unit)
         self.classes = TilingClasses(host.description["classes"])
         self._layouts: dict[str, np.dtype[Any] | None] = {}
@@ -272,9 +272,13 @@ class ChipBuild:
         )
 
 
-def _chosen(folder: Folder, names: list[str], wanted: str | None) -> str:
-    if not names:
+def registered_names(folder: Folder, host: Host) -> list[str]:
+    if not host.description["prototypes"]:
         raise UsageError(f"the host code of {folder.path} registers no operator with OP_ADD")
+    return list(host.description["prototypes"])
+
+
+def _chosen(folder: Folder, names: list[str], wanted: str | None) -> str:
     found = [name for name in names if plain(name) == plain(wanted or folder.path.name)]
     if not found and (wanted or len(names) > 1):
         problem = (

@@ -32,6 +32,10 @@ def text_of(file: Path) -> str:
     return "".join(source_lines(str(file)))
 
 
+def without_comments(text: str) -> str:
+    return re.sub(r"//.*|/\*(?s:.*?)\*/", "", text)
+
+
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
 
@@ -129,6 +133,23 @@ class Folder:
             (file for file, named in chips.items() if named <= {own}),
             key=lambda file: not chips[file],
         )
+
+    def may_be_for(self, family: Family) -> bool:
+        """Say False only if the sources plainly name other chips, which saves a build."""
+        texts = (without_comments(text_of(file)) for file in sources_under(self.path / "op_host"))
+        text = "".join(each for each in texts if "AddConfig" in each or "_AICORE_CONFIG" in each)
+        is_plain = re.search(r'AddConfig\(\s*"', text) and not re.search(r"AddConfig\(\s*\w", text)
+        return not is_plain or re.search(rf"\b{family.compute_unit}\b", text) is not None
+
+    def files_for(self, family: Family) -> list[Path]:
+        """Return all the folder's files but those of other chips and of builds."""
+
+        def is_wanted(file: Path) -> bool:
+            name = str(file.relative_to(self.path))
+            chips = set(_CHIP_FOLDER.findall(name))
+            return chips <= {self.chip_folder(family)} and not name.startswith(("build", "."))
+
+        return sorted(file for file in self.path.rglob("*") if file.is_file() and is_wanted(file))
 
     def spare_sources(self) -> list[Path]:
         """Return where else to look for what the host code needs, such as other chips' files."""

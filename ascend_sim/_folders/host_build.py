@@ -10,10 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from ascend_sim._base.errors import CompileError, UsageError
-from ascend_sim._folders.folder import Folder, opbase_among, sources_under, text_of
+from ascend_sim._folders.folder import (
+    Folder,
+    opbase_among,
+    sources_under,
+    text_of,
+    without_comments,
+)
 from ascend_sim._frontends.cpp.builds import Options
 from ascend_sim._frontends.cpp.chips import Family
-from ascend_sim._frontends.cpp.compiler import compiler
+from ascend_sim._frontends.cpp.compiler import host_compiler
 from ascend_sim._frontends.cpp.diagnostics import UndefinedSymbols, is_users
 from ascend_sim._frontends.cpp.headers import INCLUDE, include_flags, with_aliases
 from ascend_sim._frontends.cpp.store import product
@@ -44,7 +50,9 @@ class HostProgram:
             if definition.search(text_of(Path(file))):
                 try:
                     probe = f"{name}* {PROBE};".encode()
-                    return probed_layout(probe, ".cpp", [*self.flags, "-include", file], self.files)
+                    return probed_layout(
+                        host_compiler(), probe, ".cpp", [*self.flags, "-include", file], self.files
+                    )
                 except CompileError:
                     continue
         return None
@@ -61,6 +69,7 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
         folder.path / "op_host" / folder.chip_folder(family),
         folder.path / "op_kernel",
     ]
+    own += [folder.path.parent]
     own += [dependency / "op_host" for dependency in folder.dependencies]
     flags = [*(f"-I{path}" for path in own), *common]
     spares = [file for file in folder.spare_sources() if file not in sources]
@@ -77,7 +86,7 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
             with ThreadPoolExecutor(usable_cpus()) as threads:
                 objects += threads.map(compiled, chosen)
             try:
-                compiler().link_program(result / "host", [each / "code.o" for each in objects])
+                host_compiler().link_program(result / "host", [each / "code.o" for each in objects])
                 break
             except UndefinedSymbols as error:
                 chosen = _definers(error.symbols, spares)
@@ -90,36 +99,37 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
         )
         return (*files, __file__, *_prelude_files())
 
-    result = product(("host", compiler(), sources, flags), build)
+    result = product(("host", host_compiler(), sources, flags), build)
     files = list(map(os.fsdecode, (result / "files").read_bytes().split(b"\0")))
     return HostProgram(result / "host", [*include_flags(), *_prelude_flags(), *flags], files)
 
 
 def _definers(symbols: Sequence[str], files: Sequence[Path]) -> list[Path]:
     """Return, for each missing function or variable, the first file that seems to define it."""
-    texts = {file: re.sub(r"//.*|/\*(?s:.*?)\*/", "", text_of(file)) for file in files}
+    texts = {file: without_comments(text_of(file)) for file in files}
     chosen = []
     for symbol in symbols:
-        path = (
-            re.sub(r"\[abi:\w+\]|<[^()]*>|^vtable for ", "", symbol.partition("(")[0])
-            .split()[-1]
-            .split("::")
-        )
-        name = re.escape(path[-1])
-        function = (
-            rf"[\w>*&:]\s*\b{name}\s*(?:<[^;()]*>)?\([^;{{}}]*\)[^;{{}}()]*(?::[^;{{}}]*)?\{{"
-        )
-        definition = re.compile(rf"{function}|\b{name}::\w+\(|(?m:^template .*\b{name}\b)")
+        bare = re.sub(r"\[abi:\w+\]|<[^()]*>|^vtable for ", "", symbol.partition("(")[0])
+        scopes = bare.split()[-1].split("::")
+        definition = _definition_of(scopes[-1])
         found = [
-            file for file, text in texts.items() if path[-1] in text and definition.search(text)
+            file for file, text in texts.items() if scopes[-1] in text and definition.search(text)
         ]
         # A file that names more of the symbol's scopes is the likelier one.
-        chosen += sorted(found, key=lambda file: -sum(scope in texts[file] for scope in path))[:1]
+        chosen += sorted(found, key=lambda file: -sum(each in texts[file] for each in scopes))[:1]
     return list(dict.fromkeys(chosen))
 
 
+def _definition_of(name: str) -> re.Pattern[str]:
+    """Match the definition of a function, of a class's method, or of a template's instance."""
+    name = re.escape(name)
+    head = rf"^(?! *return)[^\n(=]*\b{name}\s*(?:<[^;()]*>)?"
+    function = rf"{head}\([^;{{}}]*\)[^;{{}}()]*(?::[^;{{}}]*)?\{{"
+    return re.compile(rf"{function}|^\w.*\b{name}::\w+\(|^template .*\b{name}\b", re.MULTILINE)
+
+
 def _object(source: Path, flags: Sequence[str]) -> Path:
-    tool = compiler()
+    tool = host_compiler()
     all_flags = [*tool.language_flags, *_CODE_FLAGS, *include_flags(), *_prelude_flags(), *flags]
 
     def build(result: Path) -> Iterable[str]:
@@ -152,7 +162,7 @@ def _prelude_files() -> list[str]:
 
 def _prelude_flags() -> list[str]:
     """Return the flags that include our host headers, precompiled where the compiler can."""
-    tool = compiler()
+    tool = host_compiler()
     if tool.is_zig:
         return ["-include", str(_PRELUDE)]
     flags = [*tool.language_flags, *_CODE_FLAGS, *include_flags()]

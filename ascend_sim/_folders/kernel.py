@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.findings import Finding
+from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import Unwritten, array_of
 from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, items_of
-from ascend_sim._folders.folder import plain, snake_case
-from ascend_sim._folders.prototype import Column
+from ascend_sim._folders.folder import plain, snake_case, text_of
+from ascend_sim._folders.prototype import Column, type_ids
 from ascend_sim._frontends.cpp.builds import Options, Unit
 from ascend_sim._frontends.cpp.diagnostics import MissingHeader
 from ascend_sim._frontends.cpp.headers import INCLUDE, folder_of
@@ -27,7 +27,6 @@ from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.kernels import Invocation
 from ascend_sim._runtime.launcher import Launchable
 
-_ID = re.compile(r"X\((\w+), (\d+)(, \d+)?\)")
 _SHAPE_WORDS = 9
 """What a kernel writes for an output that it sizes: a rank, and up to 8 extents."""
 
@@ -36,7 +35,7 @@ class Kernels:
     """The builds of one operator's kernel."""
 
     def __init__(self, build: ChipBuild) -> None:
-        self.build = build
+        self.chip_build = build
         prototype, folder, family = build.prototype, build.folder, build.family
         chosen = [prototype.config.get(f"{key}.value") for key in ("opFile", "opInterface")]
         self._names = [*filter(None, chosen), snake_case(prototype.name), folder.path.name]
@@ -48,13 +47,15 @@ class Kernels:
         self._neighbours: dict[str, Path] = {}
         self._kernels: dict[object, tuple[CppKernel, Unit]] = {}
 
-    def kernel(self, soc: Soc, column: Column, key: int) -> tuple[CppKernel, Unit]:
+    def kernel(self, soc: Soc, plan: FolderPlan) -> tuple[CppKernel, Unit]:
+        column, key = plan.column, plan.tiling_key
+        assert column is not None
         while (soc, column, key) not in self._kernels:
             source = CppSource(self._recipe(column, key))
             try:
                 unit = source._unit(soc)
             except MissingHeader as error:
-                found = self.build.folder.neighbour(error.header)
+                found = self.chip_build.folder.neighbour(error.header)
                 if found is None or found[0] in self._neighbours:
                     raise
                 self._neighbours[found[0]] = found[1]
@@ -66,8 +67,23 @@ class Kernels:
                 )
         return self._kernels[soc, column, key]
 
+    def build(self, soc: Soc, plan: FolderPlan) -> None:
+        """Compile ahead of the launch."""
+        self.kernel(soc, plan)[0]._build(soc, debug=False)
+
+    def keys(self, soc: Soc, plan: FolderPlan) -> Sequence[int]:
+        """Return the keys that the kernel is written for, as far as they are known."""
+        unit = self.kernel(soc, plan)[1]
+        return plan.selected_keys if self._entry(unit).template_parameters else unit.contents.keys
+
+    @property
+    def site(self) -> Site:
+        """The line of the `__global__` function."""
+        before, found, _ = text_of(self.path).partition("__global__")
+        return Site(str(self.path), before.count("\n") + 1 if found else 1)
+
     def _recipe(self, column: Column, key: int) -> Recipe:
-        build, prototype = self.build, self.build.prototype
+        build, prototype = self.chip_build, self.chip_build.prototype
         types = {}
         for port, dtype, format_id in zip(
             prototype.ports, column.dtypes, column.formats, strict=True
@@ -107,10 +123,7 @@ class Kernels:
 
 def _id_macros() -> str:
     """A kernel has the ids as macros, for `#if`."""
-    table = _ID.findall((INCLUDE / "ascend_sim/type_ids.h").read_text(encoding="utf-8"))
-    return "".join(
-        f"#define {'DT' if bits else 'FORMAT'}_{name} {number}\n" for name, number, bits in table
-    )
+    return "".join(f"#define {name} {number}\n" for name, number in type_ids().items())
 
 
 def _side_by_side(folders: Mapping[str, Path]) -> list[Path]:
@@ -162,33 +175,28 @@ class PlannedKernel(Launchable):
     def invoke(
         self, args: Sequence[object], keywords: Mapping[str, object], device: Device
     ) -> Invocation:
-        plan, prototype = self._plan, self._kernels.build.prototype
-        assert plan.column is not None
+        plan, prototype = self._plan, self._kernels.chip_build.prototype
         assert plan.layout is not None
-        kernel, unit = self._kernels.kernel(device.soc, plan.column, plan.tiling_key)
+        kernel, unit = self._kernels.kernel(device.soc, plan)
+        missing = []
         if (
             unit.contents.keys
+            and not plan.selected_keys
             and plan.tiling_key not in unit.contents.keys
-            and not self._kernels._entry(unit).template_parameters
         ):
             keys = ", ".join(map(str, unit.contents.keys))
-            message = (
-                f"the tiling key is {plan.tiling_key}, and the kernel has branches only for {keys}"
-            )
-            missing = [
+            message = f"the tiling key is {plan.tiling_key}, and the kernel has branches for {keys}"
+            hint = "the chip would find no kernel to run"
+            missing.append(
                 Finding(
-                    kind="bad-parameter",
-                    message=message,
-                    hint="the chip would find no kernel to run",
+                    kind="bad-parameter", message=message, sites=(self._kernels.site,), hint=hint
                 )
-            ]
-        else:
-            missing = []
+            )
         *tensors, workspace = args
         for index, port in enumerate(prototype.outputs, len(prototype.inputs)):
             if "initial" in port.said:
                 tensors[index] = _initialised(tensors[index], port.said["initial"])
-        if sized := sum("is_sized_by_kernel" in port.said for port in prototype.outputs):
+        if sized := sum(port.is_sized_by_kernel for port in prototype.outputs):
             tensors.append(np.zeros(sized * _SHAPE_WORDS, np.uint64))
         data, overflows = packed_fields(plan.layout, plan.fields, plan.data)
         invocation = kernel.invoke([*tensors, workspace, data], {}, device)

@@ -14,7 +14,7 @@ from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import array_of
-from ascend_sim._folders.chip_build import ChipBuild, FolderPlan
+from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, registered_names
 from ascend_sim._folders.folder import Folder, snake_case
 from ascend_sim._folders.host import Host
 from ascend_sim._folders.host_build import build_host
@@ -83,6 +83,11 @@ class FolderOperator:
                     self.folder, family, self._options, host, self._name
                 )
         return self._builds[family]
+
+    def names(self, soc: Soc) -> list[str]:
+        """Return all the operators of the folder."""
+        host = Host(build_host(self.folder, FAMILIES[soc.family], self._options))
+        return registered_names(self.folder, host)
 
     def kernels(self, soc: Soc) -> "Kernels":
         # This imports Numba, which planning does without.
@@ -189,6 +194,7 @@ def operator_of(
     vars(definition)["__signature__"] = LooseSignature(
         _parameters(prototype.inputs, prototype.attributes)
     )
+    vars(definition)["_spelling"] = f"{source.folder.path}:{prototype.name}"
     definition.__name__ = definition.__qualname__ = snake_case(prototype.name)
     usual = prototype.columns[0].dtypes[0] if prototype.columns else Example.dtype
     settings: dict[str, Any] = {

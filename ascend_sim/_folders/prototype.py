@@ -2,12 +2,14 @@
 
 import itertools
 import keyword
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from ascend_sim._base.dtypes import DTYPES, DType
+from ascend_sim._frontends.cpp.headers import INCLUDE
 
 _OPTIONAL, _REQUIRED, _DYNAMIC = 1, 2, 3
 _FORMAT_ND = 2
@@ -17,6 +19,14 @@ _MAX_COMBINATIONS = 4096
 
 def dtype_of_id(type_id: int) -> DType | None:
     return _BY_ID.get(type_id)
+
+
+@cache
+def type_ids() -> dict[str, int]:
+    """Return the vendor's constants for types and formats, such as DT_FLOAT and FORMAT_ND."""
+    table = (INCLUDE / "ascend_sim/type_ids.h").read_text(encoding="utf-8")
+    rows = re.findall(r"X\((\w+), (\d+)(, \d+)?\)", table)
+    return {f"{'DT' if bits else 'FORMAT'}_{name}": int(number) for name, number, bits in rows}
 
 
 def _parameter_name(name: str) -> str:
@@ -49,6 +59,10 @@ class Port:
     def is_scalar(self) -> bool:
         return "Scalar" in self.said
 
+    @property
+    def is_sized_by_kernel(self) -> bool:
+        return "is_sized_by_kernel" in self.said
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -69,10 +83,11 @@ class Column:
 class Prototype:
     def __init__(self, name: str, said: Mapping[str, Any], unit: str | None) -> None:
         self.name = name
-        self.units: list[str] = list(said["configs"])
-        self.config: Mapping[str, Any] = said["configs"].get(unit, {})
-        self.inputs = self._ports(said["common"], "inputs")
-        self.outputs = self._ports(said["common"], "outputs")
+        configs = {each["name"]: each for each in said.get("configs", ())}
+        self.units: list[str] = list(configs)
+        self.config: Mapping[str, Any] = configs.get(unit, {})
+        self.inputs = self._ports(said, "inputs")
+        self.outputs = self._ports(said, "outputs")
         self.attributes = [
             Attribute(
                 _parameter_name(each["name"]),
@@ -80,12 +95,12 @@ class Prototype:
                 each.get("default"),
                 "default" not in each and each.get("option", _REQUIRED) == _REQUIRED,
             )
-            for each in said["attrs"]
+            for each in said.get("attrs", ())
         ]
         self.value_inputs = {
             index
             for index, port in enumerate(self.inputs)
-            if index in said["value_inputs"] or "is_value" in port.said
+            if said["value_inputs"] >> index & 1 or "is_value" in port.said
         }
         self.infers_shapes: bool = said["infers_shapes"]
         self.infers_types: bool = said["infers_types"]
@@ -94,7 +109,7 @@ class Prototype:
 
     def _ports(self, common: Mapping[str, Any], side: str) -> list[Port]:
         own = {each["name"]: each for each in self.config.get(side, ())}
-        ports = [{**each, **own.pop(each["name"], {})} for each in common[side]]
+        ports = [{**each, **own.pop(each["name"], {})} for each in common.get(side, ())]
         return [Port(each) for each in ports or own.values()]
 
     @property

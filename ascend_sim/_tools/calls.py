@@ -183,11 +183,13 @@ class Output:
         return float(errors.max(initial=0, where=np.isfinite(errors)))
 
 
-def run_beside_reference(op: Operator, arguments: Mapping[str, Any]) -> list[Output]:
+def run_beside_reference(
+    op: Operator, arguments: Mapping[str, Any], out: Any = None
+) -> list[Output]:
     """Run a call on the current device, and its reference on the arguments as they were."""
     before = op._bind((), arguments)
     before |= {name: copy.deepcopy(before[name]) for name in op._updated}
-    actual = op(**arguments)
+    actual = op(**arguments, out=out)
     names = op._traits.outputs
     results = actual if isinstance(actual, tuple) else (actual,)
     if op._traits.reference is None:

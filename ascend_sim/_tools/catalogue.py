@@ -1,4 +1,4 @@
-"""Finds an operator by what a user types: a name, or `file.py:name`."""
+"""Finds an operator by what a user types: a name, `file.py:name`, or a folder."""
 
 import contextlib
 import importlib.util
@@ -6,8 +6,10 @@ import inspect
 import sys
 import traceback
 import zlib
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from ascend_sim import ops
 from ascend_sim._base.errors import SimError, UsageError
@@ -22,7 +24,9 @@ def operator_names() -> list[str]:
     return sorted({*BUILT_IN, *installed_names()})
 
 
-def resolve_operator(text: str) -> Operator:
+def resolve_operator(
+    text: str, include_dirs: Iterable[Path] = (), defines: Mapping[str, str] | None = None
+) -> Operator:
     """Return the operator that OP means on the command line."""
     if text in BUILT_IN:
         return BUILT_IN[text]
@@ -33,14 +37,49 @@ def resolve_operator(text: str) -> Operator:
         return _in_file(Path(file), name)
     if installed := installed_operator(text):
         return installed
+    folder, name = (Path(file), name) if file and Path(file).is_dir() else (Path(text), "")
+    if folder.is_dir():
+        from ascend_sim._folders.loader import load_op
+
+        reference = reference_in(folder, name)
+        return load_op(
+            folder,
+            name=name or None,
+            reference=reference,
+            include_dirs=include_dirs,
+            defines=defines,
+        )
     raise UsageError(
         f"there is no operator {text!r}; there are {', '.join(operator_names())}, "
-        "and your own are written file.py:name"
+        "and your own are written file.py:name, or as their folder"
     )
+
+
+def function_in(spelling: str) -> Callable[..., Any]:
+    """Return the function that `file.py:name` means. The name is `reference` by default."""
+    file, _, name = (
+        f"{spelling}:reference".rpartition(":")
+        if spelling.endswith(".py")
+        else spelling.rpartition(":")
+    )
+    function: Callable[..., Any] | None = getattr(_run_file(Path(file or spelling)), name, None)
+    if not callable(function):
+        raise UsageError(f"{file} has no function {name}")
+    return function
+
+
+def reference_in(folder: Path, op: str) -> Callable[..., Any] | None:
+    """Return the function of a folder's `reference.py` that is named `reference`, or like `op`."""
+    file = folder / "reference.py"
+    members = vars(_run_file(file)) if file.is_file() else {}
+    named = {name.lower().replace("_", ""): each for name, each in members.items()}
+    return named.get(op.lower().replace("_", "")) or named.get("reference")
 
 
 def spelling_of(op: Operator) -> str:
     """Return what `resolve_operator` would take for an operator, as far as that is known."""
+    if spelling := getattr(op, "_spelling", None):
+        return str(spelling)
     file = getattr(sys.modules.get(op.__module__), "__file__", None)
     if BUILT_IN.get(op.name) is op or file is None:
         return op.name

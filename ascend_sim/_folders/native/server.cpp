@@ -118,8 +118,9 @@ std::string hexadecimal(const gert::TilingData& data) {
 }
 
 ge::graphStatus tile(const Functions& functions, Node& node, Members& answer) {
-    const std::shared_ptr<void> compile_info =
-        functions.tiling_parse != nullptr ? functions.make_compile_info() : nullptr;
+    const std::unique_ptr<void, void (*)(void*)> compile_info(
+        functions.tiling_parse != nullptr ? functions.make_compile_info() : nullptr,
+        functions.free_compile_info);
     node.compile_info = compile_info.get();
     node.data.bytes.resize(TILING_DATA_BYTES);
     optiling::TilingDef::last_saved = "";
@@ -133,7 +134,7 @@ ge::graphStatus tile(const Functions& functions, Node& node, Members& answer) {
         {"key_arguments", json(notes().key_arguments)},
         {"selected_keys", json(notes().selected_keys)},
         {"blocks", json(node.blocks)},
-        {"workspaces", json(node.workspaces)},
+        {"workspaces", json(std::vector(node.workspaces, node.workspaces + node.workspace_count))},
         {"needs_clearing", json(node.needs_clearing)},
         {"local_memory_bytes", json(node.local_memory_bytes)},
         {"data", json(hexadecimal(node.data))},
@@ -154,7 +155,7 @@ std::string answer_to(Verb verb, Request& request) {
     }
     notes().errors.clear();
     notes().key_arguments.clear();
-    const Functions& functions = functions_of(node.type);
+    const Functions& functions = functions_of(node.type.c_str());
     gert::InferDataTypeContext types(node);
     gert::InferShapeContext shapes(node);
     Members answer;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascend_sim/host.h"
+#include "json.h"
 
 namespace ascend_sim {
 

@@ -100,15 +100,25 @@ def _announce_library() -> None:
 
 
 def compiler() -> Compiler:
+    """Return the compiler for kernels. The vendor's is a Clang."""
+    return _chosen_among("clang++", "g++")
+
+
+def host_compiler() -> Compiler:
+    """Return the compiler for an operator's host code, which the vendor builds with GCC."""
+    return _chosen_among("g++", "clang++")
+
+
+def _chosen_among(*names: str) -> Compiler:
     """Return the compiler that the environment names, or else the first that is installed."""
     if sys.platform != "linux":
         raise UsageError(f"C++ runs on Linux only, not on {sys.platform}; use WSL or a container")
-    return _compiler(os.environ.get("ASCEND_SIM_CXX"), os.environ.get("PATH"))
+    return _compiler(os.environ.get("ASCEND_SIM_CXX"), names, os.environ.get("PATH"))
 
 
 @cache
-def _compiler(chosen: str | None, _path: str | None) -> Compiler:
-    command = tuple(shlex.split(chosen)) if chosen else _installed()
+def _compiler(chosen: str | None, names: tuple[str, ...], _path: str | None) -> Compiler:
+    command = tuple(shlex.split(chosen)) if chosen else _installed(names)
     try:
         version = subprocess.check_output([*command, "--version"], text=True)
     except (OSError, subprocess.CalledProcessError) as error:
@@ -116,8 +126,8 @@ def _compiler(chosen: str | None, _path: str | None) -> Compiler:
     return Compiler(command, version)
 
 
-def _installed() -> tuple[str, ...]:
-    if system := shutil.which("clang++") or shutil.which("g++"):
+def _installed(names: Sequence[str]) -> tuple[str, ...]:
+    if system := next(filter(None, map(shutil.which, names)), None):
         return (system,)
     package = importlib.util.find_spec("ziglang")
     if package is None or package.origin is None:

@@ -9,21 +9,23 @@ from typing import TypeVar
 
 from ascend_sim._base.cache import cache_root
 from ascend_sim._frontends.cpp.diagnostics import PACKAGE, MissingHeader
-from ascend_sim._frontends.cpp.store import product
+from ascend_sim._frontends.cpp.store import digest_of, product
 
 T = TypeVar("T")
 INCLUDE = PACKAGE / "include"
 
 _KERNEL_HEADERS = (
-    r"(?:(?:lib|adv_api|basic_api|impl|utils)/[\w/]+|kernel_tiling/kernel_tiling"
+    r"(?:(?:lib|adv_api|basic_api|impl|utils)/[\w/]+"
     r"|kernel_(?:operator_\w+|struct_\w+|\w+_intf|common|tensor|tpipe|type|utils|log|macros|event))\.h"
 )
 _HOST_HEADERS = (
-    r"(?:external/)?(?:register|graph|exe_graph|runtime|base|toolchain)/[\w/]+\.h"
-    r"|tiling/(?!platform/)[\w/]+\.h|ascendc/host_api/tiling/template_argument\.h"
+    r"(?:external/)?(?:register|graph|aclnn/opdev|exe_graph|runtime|base|toolchain)/[\w/]+\.h"
+    r"|tiling/(?!platform/)[\w/]+\.h|lib/[\w/]+_tiling\.h|ascendc/host_api/tiling/template_argument\.h"
 )
 _UMBRELLAS = {
     _HOST_HEADERS: "ascend_sim/host.h",
+    # Both halves of an operator have these structs before their first line.
+    r"kernel_tiling/kernel_tiling\.h": "ascend_sim/type_ids.h",
     _KERNEL_HEADERS: "kernel_operator.h",
     r"acl/acl_(?:base|rt)\.h|acl/acl_base_rt\.h": "acl/acl.h",
     r"(?:tiling/)?platform/(?:platform_\w+|soc_spec)\.h": "platform/platform_ascendc.h",
@@ -64,7 +66,7 @@ def generated_folder() -> Path:
 
 
 def _aliases_folder() -> Path:
-    return cache_root() / "cpp" / "aliases"
+    return cache_root() / "cpp" / f"aliases-{digest_of(_UMBRELLAS)}"
 
 
 def include_flags(*folders: Path) -> list[str]:

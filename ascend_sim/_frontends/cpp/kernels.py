@@ -17,6 +17,7 @@ from ascend_sim._base.tables import FilePath
 from ascend_sim._frontends.cpp import builds
 from ascend_sim._frontends.cpp.arguments import Arguments, Parameter, Passing, parameter_of
 from ascend_sim._frontends.cpp.builds import Options, Unit
+from ascend_sim._frontends.cpp.compiler import compiler
 from ascend_sim._frontends.cpp.headers import INCLUDE
 from ascend_sim._frontends.cpp.lines import Library, load_library
 from ascend_sim._frontends.cpp.runtime import Registers, load_runtime, machine_code
@@ -76,7 +77,9 @@ class _Built:
                     "struct they belong to; add REGISTER_TILING_DEFAULT, or pass an asc.Struct"
                 )
             probe = f"\n{self.unit.contents.tiling_struct if is_bytes else declared}* {PROBE};\n"
-            self._layouts[parameter] = probed_layout(self.unit.text + probe.encode(), ".ii")
+            self._layouts[parameter] = probed_layout(
+                compiler(), self.unit.text + probe.encode(), ".ii"
+            )
         return self._layouts[parameter]
 
 

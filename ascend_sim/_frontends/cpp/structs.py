@@ -10,7 +10,7 @@ import numpy as np
 from ascend_sim._base.dtypes import BFLOAT16
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Finding
-from ascend_sim._frontends.cpp.compiler import compiler
+from ascend_sim._frontends.cpp.compiler import Compiler
 from ascend_sim._frontends.cpp.store import digest_of, product
 
 PROBE = "ascend_sim_probe"
@@ -22,27 +22,17 @@ _HALVES = {"Float16<5>": "float16", "Float16<8>": "bfloat16"}
 
 
 def probed_layout(
-    source: bytes, suffix: str, flags: Sequence[str] = (), reads: Iterable[str] = ()
+    tool: Compiler, source: bytes, suffix: str, flags: Sequence[str] = (), reads: Iterable[str] = ()
 ) -> np.dtype[Any]:
     """Compile a source that defines `PROBE`, and return its target's members by dotted names."""
-    tool = compiler()
     complete = ["-fstandalone-debug"] if tool.is_clang else ["-femit-class-debug-always"]
 
     def build(folder: Path) -> Iterable[str]:
-        text, code = folder / f"probe{suffix}", folder / "probe.o"
+        text, code = folder / f"probe{suffix}", folder / "probe.so"
         text.write_bytes(source)
-        tool.run(
-            *tool.language_flags,
-            *flags,
-            *complete,
-            "-O0",
-            "-g2",
-            "-gdwarf-4",
-            "-c",
-            text,
-            "-o",
-            code,
-        )
+        # Linking spares us the relocations of an object file.
+        making = ["-O0", "-g2", "-gdwarf-4", "-shared", "-nostdlib"]
+        tool.run(*tool.language_flags, *flags, *complete, *making, text, "-o", code)
         (folder / "layout").write_text(json.dumps(_read_layout(code)))
         text.unlink()
         code.unlink()
@@ -67,7 +57,7 @@ def _read_layout(code: Path) -> tuple[int, list[tuple[str, int, str, list[int]]]
     from elftools.elf.elffile import ELFFile
 
     with code.open("rb") as stream:
-        (unit,) = ELFFile(stream).get_dwarf_info().iter_CUs()
+        (unit,) = ELFFile(stream).get_dwarf_info(relocate_dwarf_sections=False).iter_CUs()
         probe = next(each for each in unit.get_top_DIE().iter_children() if _name(each) == PROBE)
         struct = _type_of(_type_of(probe))
         return _size(struct), list(_members(struct, "", 0))

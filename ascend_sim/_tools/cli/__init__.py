@@ -2,7 +2,7 @@
 
 import typer
 
-from ascend_sim._tools.cli import calls, demo, execute, explore, listings, verify
+from ascend_sim._tools.cli import calls, check, demo, execute, explore, listings, verify
 from ascend_sim._tools.cli.output import guarded
 
 _COMMANDS = (
@@ -11,6 +11,7 @@ _COMMANDS = (
     listings.ops,
     calls.plan,
     calls.run,
+    check.check,
     explore.explore,
     verify.verify,
 )

@@ -18,7 +18,7 @@ from ascend_sim._tools.calls import (
     with_data,
     with_labels,
 )
-from ascend_sim._tools.catalogue import BUILT_IN, resolve_operator
+from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, launch_document, plan_document, say, show_json
 from ascend_sim.tiling import Plan
@@ -35,6 +35,8 @@ def plan(
     cores: options.Cores = None,
     ub_bytes: options.UbBytes = None,
     knobs: options.KnobTexts = None,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
     json: JsonFlag = False,
 ) -> None:
     """Show the tiling of each launch of a call, and why it was chosen.
@@ -49,7 +51,7 @@ def plan(
         attrs = {name: options.value_from(text) for name, text in texts.items()}
         plans = [tiling.plan(op, inputs, (), attrs, device.soc, knobs=options.knobs_from(knobs))]
     else:
-        operator = resolve_operator(op)
+        operator = options.operator_from(op, soc, include_dirs, defines)
         arguments = for_planning(operator, options.call_from(operator, assignments, shape, dtype))
         with device:
             plans = [step.plan for step in operator._plan((), arguments, None).program.steps]
@@ -101,10 +103,12 @@ def run(
     suppress: options.Suppress = None,
     pedantic: options.Pedantic = None,
     nan_check: options.NanCheck = False,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
     json: JsonFlag = False,
 ) -> bool:
     """Run a call on .npy files or seeded data: compare it with the reference, check and time it."""
-    operator = resolve_operator(op)
+    operator = options.operator_from(op, soc, include_dirs, defines)
     arguments = options.call_from(operator, assignments, shape, dtype)
     device = Device(
         options.chip_from(soc, cores, ub_bytes),

@@ -10,7 +10,6 @@ import typer
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC
 from ascend_sim._tools.calls import with_labels
-from ascend_sim._tools.catalogue import resolve_operator
 from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json, show_table
 from ascend_sim._tools.explore import Exploration, explore_op
@@ -70,10 +69,12 @@ def explore(
     top: Annotated[int, typer.Option(min=0, help="How many candidates to list.")] = 10,
     csv: Annotated[Path | None, typer.Option(help="Write every candidate as CSV.")] = None,
     report: options.ReportPath = None,
+    include_dirs: options.IncludeDirs = None,
+    defines: options.Defines = None,
     json: JsonFlag = False,
 ) -> bool:
     """Rank the tilings of a call. With several shapes or chips, time the default plan of each."""
-    operator = resolve_operator(op)
+    operator = options.operator_from(op, (socs or [DEFAULT_SOC])[0], include_dirs, defines)
     stock: list[int | None] = [None]
     figures = itertools.product(socs or [DEFAULT_SOC], cores or stock, ub_bytes or stock)
     chips = [options.chip_from(*each) for each in figures]

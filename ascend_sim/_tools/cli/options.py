@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -16,16 +16,22 @@ from ascend_sim._base.soc import DEFAULT_SOC, Soc, load_soc, soc
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Array, Tensor
 from ascend_sim._tools.calls import as_tensor, example_call
+from ascend_sim._runtime.device import Device
+from ascend_sim._tools.catalogue import resolve_operator
 from ascend_sim.opdef import Operator, Sample
 
 OpName: TypeAlias = Annotated[
-    str, typer.Argument(metavar="OP", help="One of `ascend-sim ops`, or file.py:name.")
+    str,
+    typer.Argument(
+        metavar="OP", help="One of `ascend-sim ops`, file.py:name, or an operator folder."
+    ),
 ]
 Assignments: TypeAlias = Annotated[
     list[str] | None,
     typer.Argument(
         metavar="[NAME=VALUE]...",
-        help="The operator's arguments: padding=1,1,2,2 or self=x.npy or weight=float32[10]; "
+        help="The operator's arguments: padding=1,1,2,2 or self=x.npy or weight=float32[10] "
+        "or axes=int64[2]:0,1; "
         "a list of tensors is joined by +. The rest follow from --shape and --dtype.",
     ),
 ]
@@ -130,6 +136,13 @@ def spec_from(text: str) -> Spec | None:
 def _tensor_from(text: str) -> Any:
     if spec := spec_from(text):
         return Sample(spec)
+    described, _, listed = text.partition(":")
+    if spec := spec_from(described):
+        try:
+            values = np.array(value_from(f"[{listed}]"), spec.dtype.numpy)
+            return values.reshape(spec.shape)
+        except (TypeError, ValueError, OverflowError):
+            raise UsageError(f"{described} takes {spec.size} values, not {listed}") from None
     if text.lower() == "none":
         return None
     # NumPy saves bfloat16 and float8 as raw bytes, so their type has to be named.
@@ -153,18 +166,30 @@ def _retyped(array: Array, dtype: DType) -> Tensor:
     return as_tensor(array, dtype)
 
 
-def _argument_from(op: Operator, name: str, text: str) -> Any:
-    if not op._is_tensor(name):
-        return value_from(text)
-    if op._is_list(name) and text.lower() != "none":
+def tensors_from(text: str, is_list: bool) -> Any:
+    if is_list and text.lower() != "none":
         return [_tensor_from(item) for item in text.split("+") if item]
     return _tensor_from(text)
+
+
+def arguments_from(op: Operator, texts: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        name: tensors_from(text, op._is_list(name)) if op._is_tensor(name) else value_from(text)
+        for name, text in texts.items()
+    }
+
+
+def operator_from(
+    text: str, soc_name: str, include_dirs: Sequence[Path] | None, defines: Sequence[str] | None
+) -> Operator:
+    with Device(chip_from(soc_name)):
+        return resolve_operator(text, include_dirs or (), defines_from(defines))
 
 
 def call_from(
     op: Operator, assignments: Sequence[str] | None, shape: str | None, dtype: str | None
 ) -> dict[str, Any]:
     """Return an operator's arguments, with a `Sample` for each tensor that has no file."""
-    given = {name: _argument_from(op, name, text) for name, text in pairs_from(assignments).items()}
+    given = arguments_from(op, pairs_from(assignments))
     extents = None if shape is None else shape_from(shape)
     return example_call(op, extents, as_dtype(dtype) if dtype else None, given)

@@ -10,6 +10,7 @@
 #include <climits>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <functional>
 #include <iostream>
 #include <map>

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
-#include <vector>
 
 enum class NpuArch : uint32_t {
     DAV_1001 = 1001,
@@ -101,7 +99,7 @@ public:
 
     bool GetPlatformRes(const std::string& label, const std::string& key,
                         std::string& value) const {
-        const std::map<std::string, std::string> known = {
+        const std::string known[][2] = {
             {"version.SoC_version", chip.name},
             {"version.Short_SoC_version", chip.short_name},
             {"version.NpuArch", std::to_string(chip.npu_arch)},
@@ -111,11 +109,13 @@ public:
             {"AICoreSpec.ub_size", std::to_string(chip.ub_bytes)},
             {"AICoreSpec.ubblock_size", "32"},
         };
-        const auto found = known.find(label + "." + key);
-        if (found != known.end()) {
-            value = found->second;
+        for (const auto& [name, setting] : known) {
+            if (name == label + "." + key) {
+                value = setting;
+                return true;
+            }
         }
-        return found != known.end();
+        return false;
     }
 
     bool GetPlatformResWithLock(const std::string& label, const std::string& key,
@@ -134,10 +134,52 @@ namespace ascend_sim {
 inline fe::PlatFormInfos current_platform{{ASCEND_SIM_CHIP}};
 #else
 // An operator's host code is built once, and is told the chip with each call.
-inline thread_local fe::PlatFormInfos current_platform{{}};
+inline fe::PlatFormInfos current_platform{{}};
 #endif
 
 }  // namespace ascend_sim
+
+namespace fe {
+
+struct PlatformInfo {
+    struct {
+        std::string short_soc_version;
+    } str_info;
+    struct {
+        uint32_t ai_core_cnt = 0;
+        uint32_t vector_core_cnt = 0;
+        uint64_t l2_size = 0;
+    } soc_info;
+    struct {
+        uint64_t ub_size = 0;
+    } ai_core_spec;
+};
+
+struct OptionalInfo {
+    std::string soc_version;
+};
+
+// The older way to ask, which inference functions use.
+class PlatformInfoManager {
+public:
+    static PlatformInfoManager& Instance() {
+        static PlatformInfoManager instance;
+        return instance;
+    }
+
+    uint32_t GetPlatformInfoWithOutSocVersion(PlatformInfo& info, OptionalInfo& optional) const {
+        const ascend_sim::Chip& chip = ascend_sim::current_platform.chip;
+        info.str_info.short_soc_version = chip.short_name;
+        info.soc_info.ai_core_cnt = chip.cube_cores;
+        info.soc_info.vector_core_cnt = chip.cores;
+        info.soc_info.l2_size = chip.l2_bytes;
+        info.ai_core_spec.ub_size = chip.ub_bytes;
+        optional.soc_version = chip.name;
+        return 0;
+    }
+};
+
+}  // namespace fe
 
 namespace platform_ascendc {
 

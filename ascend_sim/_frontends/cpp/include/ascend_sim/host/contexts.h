@@ -76,6 +76,8 @@ struct Side {
     }
 };
 
+constexpr size_t MAX_WORKSPACES = 16;
+
 // One call, and all that its host functions have said about it.
 struct Node {
     std::string type;
@@ -85,7 +87,8 @@ struct Node {
     void* compile_info = nullptr;
     gert::TilingData data;
     const char* data_type = "";
-    std::vector<size_t> workspaces;
+    size_t workspaces[MAX_WORKSPACES] = {};
+    size_t workspace_count = 0;
     uint64_t key = 0;
     uint32_t blocks = 0;
     uint32_t schedule_mode = 0;
@@ -230,8 +233,6 @@ class TilingContext : public ExtendedKernelContext {
 public:
     using ExtendedKernelContext::ExtendedKernelContext;
 
-    static constexpr size_t MAX_WORKSPACES = 16;
-
     ASCEND_SIM_INPUT_GETTERS(Shape, ascend_sim::shapes_of)
     ASCEND_SIM_INPUT_GETTERS(Tensor, ascend_sim::tensor_of)
     // A kernel is given contiguous tensors.
@@ -262,15 +263,14 @@ public:
         return static_cast<T*>(node_->data.GetData());
     }
 
-    size_t GetWorkspaceNum() const { return node_->workspaces.size(); }
+    size_t GetWorkspaceNum() const { return node_->workspace_count; }
 
     size_t* GetWorkspaceSizes(size_t count) const {
-        if (count > MAX_WORKSPACES) {
+        if (count > ascend_sim::MAX_WORKSPACES) {
             return nullptr;
         }
-        node_->workspaces.reserve(MAX_WORKSPACES);
-        node_->workspaces.resize(count);
-        return node_->workspaces.data();
+        node_->workspace_count = count;
+        return node_->workspaces;
     }
 
 #define ASCEND_SIM_SETTING(Name, field) \

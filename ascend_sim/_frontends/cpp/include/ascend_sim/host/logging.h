@@ -23,4 +23,6 @@ void log_values(const std::vector<const char*>& names, const std::vector<const c
 }  // namespace ascend_sim
 
 #define REPORT_INNER_ERR_MSG(code, ...) DlogRecord(0, DLOG_ERROR, __VA_ARGS__)
+// The texts that it registers are those of the codes, which are not shown.
+#define REG_FORMAT_ERROR_MSG(text, length) static_assert(true)
 #define REPORT_PREDEFINED_ERR_MSG(code, ...) ascend_sim::log_values(__VA_ARGS__)

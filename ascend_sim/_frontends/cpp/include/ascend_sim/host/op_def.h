@@ -1,9 +1,7 @@
 // An operator's prototype: its inputs, outputs and attributes, and the chips that have it.
 #pragma once
 
-#include <deque>
-
-#include "ascend_sim/host/json.h"
+#include "ascend_sim/host/description.h"
 #include "ascend_sim/host/registry.h"
 
 namespace ops {
@@ -36,37 +34,6 @@ struct ScalarVar {
 
 }  // namespace ops
 
-namespace ascend_sim {
-
-// Part of a prototype. It keeps what it is told as JSON, which Python reads.
-template <typename Self>
-class Described {
-public:
-    // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): the parts inherit it.
-    explicit Described(const char* name = "") { said["name"] = json(name); }
-
-    Members said;
-
-protected:
-    template <typename T>
-    Self& say(const char* key, const T& value) {
-        said[key] = json(value);
-        return static_cast<Self&>(*this);
-    }
-};
-
-template <typename Part>
-Part& part_named(std::deque<Part>& parts, const char* name) {
-    for (Part& part : parts) {
-        if (part.said["name"] == json(name)) {
-            return part;
-        }
-    }
-    return parts.emplace_back(name);
-}
-
-}  // namespace ascend_sim
-
 // A setting that changes neither a call's plan nor its values. It is recorded and no more.
 #define ASCEND_SIM_NOTED(Self, Name) \
     template <typename... Args> \
@@ -80,14 +47,14 @@ class OpParamDef : public ascend_sim::Described<OpParamDef> {
 public:
     using Described::Described;
 
-    OpParamDef& ParamType(Option option) { return say("option", option); }
-    OpParamDef& DataType(const std::vector<ge::DataType>& types) { return say("types", types); }
+    OpParamDef& ParamType(Option option) { return say<int64_t>("option", option); }
+    OpParamDef& DataType(const std::vector<ge::DataType>& types) { return say("types", &types); }
     OpParamDef& DataTypeList(const std::vector<ge::DataType>& types) {
-        return say("any_types", types);
+        return say("any_types", &types);
     }
-    OpParamDef& Format(const std::vector<ge::Format>& formats) { return say("formats", formats); }
+    OpParamDef& Format(const std::vector<ge::Format>& formats) { return say("formats", &formats); }
     OpParamDef& FormatList(const std::vector<ge::Format>& formats) {
-        return say("any_formats", formats);
+        return say("any_formats", &formats);
     }
     OpParamDef& ValueDepend(Option /*option*/, DependScope /*scope*/ = DependScope::ALL) {
         return say("is_value", true);
@@ -106,13 +73,13 @@ public:
     }
 
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>& formats) {
-        return say("unknown_formats", formats);
+        return say("unknown_formats", &formats);
     }
     OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>& types) {
-        return say("binary_types", types);
+        return say("binary_types", &types);
     }
     OpParamDef& FormatForBinQuery(const std::vector<ge::Format>& formats) {
-        return say("binary_formats", formats);
+        return say("binary_formats", &formats);
     }
     ASCEND_SIM_NOTED(OpParamDef, AutoContiguous)
     ASCEND_SIM_NOTED(OpParamDef, IgnoreContiguous)
@@ -129,28 +96,29 @@ public:
 
 #define ASCEND_SIM_ATTRIBUTE(Kind, ...) \
     OpAttrDef& Kind() { return say("kind", #Kind); } \
-    OpAttrDef& Kind(__VA_ARGS__ value) { return Kind().say("default", value); }
+    OpAttrDef& Kind(__VA_ARGS__ const& value) { return Kind().say("default", &value); }
 
     ASCEND_SIM_ATTRIBUTE(Bool, bool)
     ASCEND_SIM_ATTRIBUTE(Int, int64_t)
     ASCEND_SIM_ATTRIBUTE(Float, float)
     ASCEND_SIM_ATTRIBUTE(String, const char*)
-    ASCEND_SIM_ATTRIBUTE(ListBool, const std::vector<bool>&)
-    ASCEND_SIM_ATTRIBUTE(ListInt, const std::vector<int64_t>&)
-    ASCEND_SIM_ATTRIBUTE(ListFloat, const std::vector<float>&)
-    ASCEND_SIM_ATTRIBUTE(ListListInt, const std::vector<std::vector<int64_t>>&)
+    ASCEND_SIM_ATTRIBUTE(ListBool, std::vector<bool>)
+    ASCEND_SIM_ATTRIBUTE(ListInt, std::vector<int64_t>)
+    ASCEND_SIM_ATTRIBUTE(ListFloat, std::vector<float>)
+    ASCEND_SIM_ATTRIBUTE(ListListInt, std::vector<std::vector<int64_t>>)
 
-    OpAttrDef& AttrType(Option option) { return say("option", option); }
+    OpAttrDef& AttrType(Option option) { return say<int64_t>("option", option); }
     ASCEND_SIM_NOTED(OpAttrDef, Version)
     ASCEND_SIM_NOTED(OpAttrDef, Comment)
 };
 
 class OpAICoreConfig : public ascend_sim::Described<OpAICoreConfig> {
 public:
-    using Described::Described;
+    explicit OpAICoreConfig(const char* unit = "") : Described(ascend_sim::new_description(unit)) {}
+    OpAICoreConfig(const OpAICoreConfig& other) : Described(copy_of(*other.description)) {}
 
-    OpParamDef& Input(const char* name) { return ascend_sim::part_named(inputs, name); }
-    OpParamDef& Output(const char* name) { return ascend_sim::part_named(outputs, name); }
+    OpParamDef& Input(const char* name) { return part<OpParamDef>("inputs", name); }
+    OpParamDef& Output(const char* name) { return part<OpParamDef>("outputs", name); }
     OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value) { return say(key, value); }
 
     ASCEND_SIM_NOTED(OpAICoreConfig, DynamicCompileStaticFlag)
@@ -159,20 +127,20 @@ public:
     ASCEND_SIM_NOTED(OpAICoreConfig, DynamicShapeSupportFlag)
     ASCEND_SIM_NOTED(OpAICoreConfig, NeedCheckSupportFlag)
     ASCEND_SIM_NOTED(OpAICoreConfig, PrecisionReduceFlag)
-
-    std::deque<OpParamDef> inputs;
-    std::deque<OpParamDef> outputs;
 };
 
 class OpAICoreDef : public ascend_sim::Described<OpAICoreDef> {
 public:
+    OpAICoreDef(ascend_sim::Description& prototype, const char* op)
+        : Described(prototype), functions_(op) {}
+
     OpAICoreDef& SetTiling(ascend_sim::Tiling function) {
-        tiling = function;
+        functions_.Tiling(function);
         return *this;
     }
 
     OpAICoreDef& AddConfig(const char* unit, const OpAICoreConfig& config = OpAICoreConfig()) {
-        configs.insert_or_assign(unit, config);
+        set_part(*description, "configs", unit, *config.description);
         return *this;
     }
 
@@ -183,18 +151,21 @@ public:
     ASCEND_SIM_NOTED(OpAICoreDef, SetOpSpecInfo)
     ASCEND_SIM_NOTED(OpAICoreDef, SetParamGeneralize)
 
-    ascend_sim::Tiling tiling = nullptr;
-    std::map<std::string, OpAICoreConfig> configs;
+private:
+    gert::OpImplRegisterV2 functions_;
 };
 
 class OpDef : public ascend_sim::Described<OpDef> {
 public:
-    explicit OpDef(const char* type) : Described(type), functions_(type) {}
+    explicit OpDef(const char* type)
+        : Described(ascend_sim::new_description(type)),
+          core_(*description, type),
+          functions_(type) {}
 
-    OpParamDef& Input(const char* name) { return common.Input(name); }
-    OpParamDef& Output(const char* name) { return common.Output(name); }
-    OpAttrDef& Attr(const char* name) { return ascend_sim::part_named(attrs, name); }
-    OpAICoreDef& AICore() { return core; }
+    OpParamDef& Input(const char* name) { return part<OpParamDef>("inputs", name); }
+    OpParamDef& Output(const char* name) { return part<OpParamDef>("outputs", name); }
+    OpAttrDef& Attr(const char* name) { return part<OpAttrDef>("attrs", name); }
+    OpAICoreDef& AICore() { return core_; }
 
     OpDef& SetInferShape(ascend_sim::InferShape function) {
         functions_.InferShape(function);
@@ -211,11 +182,8 @@ public:
     ASCEND_SIM_NOTED(OpDef, EnableFallBack)
     ASCEND_SIM_NOTED(OpDef, Comment)
 
-    OpAICoreConfig common;
-    std::deque<OpAttrDef> attrs;
-    OpAICoreDef core;
-
 private:
+    OpAICoreDef core_;
     gert::OpImplRegisterV2 functions_;
 };
 

@@ -1,10 +1,6 @@
 // How host code registers an operator's functions.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <set>
-
 #include "ascend_sim/host/contexts.h"
 
 namespace ascend_sim {
@@ -19,11 +15,12 @@ struct Functions {
     InferDataType infer_data_type = nullptr;
     Tiling tiling = nullptr;
     TilingParse tiling_parse = nullptr;
-    std::shared_ptr<void> (*make_compile_info)() = nullptr;
-    std::set<int32_t> value_inputs;
+    void* (*make_compile_info)() = nullptr;
+    void (*free_compile_info)(void* info) = nullptr;
+    uint64_t value_inputs = 0;  // A bit for each.
 };
 
-Functions& functions_of(const std::string& op);
+Functions& functions_of(const char* op);
 
 // The first registration stands, as a chip's own code is linked before other chips'.
 template <typename F>
@@ -60,13 +57,16 @@ public:
     OpImplRegisterV2& TilingParse(ascend_sim::TilingParse function) {
         if (functions_->tiling_parse == nullptr) {
             functions_->tiling_parse = function;
-            functions_->make_compile_info = [] { return std::shared_ptr<void>(new T()); };
+            functions_->make_compile_info = []() -> void* { return new T(); };
+            functions_->free_compile_info = [](void* info) { delete static_cast<T*>(info); };
         }
         return *this;
     }
 
     OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs) {
-        functions_->value_inputs.insert(inputs);
+        for (const int32_t input : inputs) {
+            functions_->value_inputs |= uint64_t{1} << input;
+        }
         return *this;
     }
 

@@ -88,7 +88,12 @@ private:
     Shape storage_;
 };
 
-using Stride = Shape;
+class Stride : public Shape {
+public:
+    using Shape::Shape;
+
+    int64_t GetStride(size_t axis) const { return GetDim(axis); }
+};
 
 class StorageFormat {
 public:

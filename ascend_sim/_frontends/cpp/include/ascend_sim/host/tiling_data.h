@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstring>
-#include <memory>
 
 #include "ascend_sim/host/registry.h"
 
@@ -33,7 +32,7 @@ constexpr const char* element_name() {
     }
 }
 
-bool register_tiling_class(const char* key, std::shared_ptr<optiling::TilingDef> (*make)());
+bool register_tiling_class(const char* key, optiling::TilingDef* (*make)());
 
 }  // namespace ascend_sim
 
@@ -41,7 +40,10 @@ namespace optiling {
 
 class TilingDef {
 public:
-    explicit TilingDef(const char* name) : class_name(name) {}
+    explicit TilingDef(const char* name);
+    TilingDef(const TilingDef& other);
+    TilingDef& operator=(const TilingDef& other);
+    ~TilingDef();
 
     size_t GetDataSize() const { return lay_out(nullptr); }
     const char* GetTilingClassName() const { return class_name; }
@@ -61,23 +63,7 @@ public:
     }
 
     // Returns the size, and writes the fields unless the buffer is null.
-    size_t lay_out(uint8_t* buffer) const {
-        size_t offset = 0;
-        for (const ascend_sim::Field& field : fields) {
-            offset = aligned(offset, field.element_bytes);
-            uint8_t* target = buffer != nullptr ? buffer + offset : nullptr;
-            if (field.element == nullptr) {
-                offset += nested(field).lay_out(target);
-                continue;
-            }
-            const size_t size = field.element_bytes * std::max<size_t>(field.count, 1);
-            if (target != nullptr) {
-                std::memcpy(target, member(field), size);
-            }
-            offset += size;
-        }
-        return aligned(offset, ALIGNMENT);
-    }
+    size_t lay_out(uint8_t* buffer) const;
 
     const TilingDef& nested(const ascend_sim::Field& field) const {
         return *static_cast<const TilingDef*>(member(field));
@@ -91,11 +77,7 @@ public:
 
 protected:
     bool declare(const char* name, const char* element, size_t bytes, size_t count,
-                 const void* place) {
-        fields.push_back({name, element, bytes, count,
-                          static_cast<const char*>(place) - reinterpret_cast<const char*>(this)});
-        return true;
-    }
+                 const void* place);
 
     void mirror() const {
         if (mirror_ != nullptr) {
@@ -104,8 +86,6 @@ protected:
     }
 
 private:
-    static size_t aligned(size_t offset, size_t unit) { return (offset + unit - 1) / unit * unit; }
-
     const void* member(const ascend_sim::Field& field) const {
         return reinterpret_cast<const char*>(this) + field.place;
     }
@@ -152,6 +132,5 @@ private:
 
 #define REGISTER_TILING_DATA_CLASS(key, Name) \
     static const bool ASCEND_SIM_UNIQUE(registered_, __COUNTER__) = \
-        ascend_sim::register_tiling_class(#key, []() -> std::shared_ptr<optiling::TilingDef> { \
-            return std::make_shared<Name>(); \
-        });
+        ascend_sim::register_tiling_class(#key, \
+                                          []() -> optiling::TilingDef* { return new Name(); });

@@ -18,13 +18,14 @@ using Status = uint32_t;
 constexpr graphStatus GRAPH_SUCCESS = 0;
 constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+constexpr graphStatus GRAPH_PARAM_OUT_OF_RANGE = 50331650;
 constexpr Status SUCCESS = GRAPH_SUCCESS;
 constexpr Status FAILED = GRAPH_FAILED;
 
 constexpr int64_t UNKNOWN_DIM = -1;
 constexpr int64_t UNKNOWN_DIM_NUM = -2;
-inline const std::vector<int64_t> UNKNOWN_SHAPE{UNKNOWN_DIM};
-inline const std::vector<int64_t> UNKNOWN_RANK{UNKNOWN_DIM_NUM};
+extern const std::vector<int64_t> UNKNOWN_SHAPE;
+extern const std::vector<int64_t> UNKNOWN_RANK;
 
 // The size of a type of less than a byte is this plus its bits.
 constexpr int32_t kDataTypeSizeBitOffset = 1000;

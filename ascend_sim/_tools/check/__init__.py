@@ -1,0 +1,1 @@
+"""`check`: runs operator folders under the sanitizer, on calls that it works out itself."""
