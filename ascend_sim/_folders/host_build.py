@@ -76,6 +76,9 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
     if opbase := opbase_among(options.include_dirs):
         spares += sources_under(opbase / "src" / "op_common")
 
+    sources += _registrars(sources, spares)
+    spares = [file for file in spares if file not in sources]
+
     def compiled(source: Path) -> Path:
         # Code from outside the folder is compiled once for all the operators that share it.
         return _object(source, flags if source.is_relative_to(folder.path) else common)
@@ -102,6 +105,18 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
     result = product(("host", host_compiler(), sources, flags), build)
     files = list(map(os.fsdecode, (result / "files").read_bytes().split(b"\0")))
     return HostProgram(result / "host", [*include_flags(), *_prelude_flags(), *flags], files)
+
+
+def _registrars(sources: Sequence[Path], spares: Sequence[Path]) -> list[Path]:
+    """Return the other operators' files that register this one's functions, where it does not."""
+    own = "".join(without_comments(text_of(file)) for file in sources)
+    found = []
+    for name in re.findall(r"\bOP_ADD\(\s*(\w+)", own):
+        for macro in ("IMPL_OP_OPTILING", "IMPL_OP_INFERSHAPE"):
+            registration = re.compile(rf"\b{macro}\(\s*{name}\s*\)")
+            if not registration.search(own):
+                found += [file for file in spares if registration.search(text_of(file))][:1]
+    return list(dict.fromkeys(found))
 
 
 def _definers(symbols: Sequence[str], files: Sequence[Path]) -> list[Path]:

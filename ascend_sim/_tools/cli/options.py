@@ -15,8 +15,8 @@ from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc, load_soc, soc
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Array, Tensor
-from ascend_sim._tools.calls import as_tensor, example_call
 from ascend_sim._runtime.device import Device
+from ascend_sim._tools.calls import as_tensor, example_call
 from ascend_sim._tools.catalogue import resolve_operator
 from ascend_sim.opdef import Operator, Sample
 
