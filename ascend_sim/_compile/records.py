@@ -197,10 +197,12 @@ lower_cast(ValueType, ValueType)(lambda _context, _builder, _source, _target, va
 
 @lower_constant(ValueType)
 def _constant(context: Any, builder: Any, kind: ValueType, value: Value) -> llir.Value:
-    fields = [
-        context.get_constant_generic(builder, field.type, getattr(value, name))
-        for name, field in kind.cls._fields().items()
-    ]
+    fields = []
+    for name, field in kind.cls._fields().items():
+        item = getattr(value, name)
+        # A flag travels as a whole word.
+        word = int(item) if isinstance(item, bool) else item
+        fields.append(context.get_constant_generic(builder, field.type, word))
     return cgutils.make_anonymous_struct(builder, fields)
 
 
