@@ -28,7 +28,7 @@ for _package in (_engine, _frontends):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
 
-PAGES = ("instructions.md", "findings.md")
+PAGES = ("instructions.md", "findings.md", "high-level.md")
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
 _PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
@@ -49,6 +49,13 @@ _TOPICS = {
     "dtypes": "Element types",
     "spr": "Special registers and hints",
     "system": "Blocks and scalars",
+}
+_HIGH_LEVEL_TOPICS = {
+    "Element by element": "pieces rounding exponentials powers activations",
+    "Along an axis": "reductions broadcast sequences ranking",
+    "Softmax": "softmax",
+    "Normalisation": "norms norm_gradients moments",
+    "Quantisation, masks and layouts": "quantisation filters reshaping scratch",
 }
 _HOST_FINDINGS = {"unwritten-output": "warning"}
 """The kinds that only the launcher makes, with no `Fault`."""
@@ -154,15 +161,39 @@ def calls() -> str:
     )
 
 
-def structures() -> str:
-    def fields(cls: type) -> str:
-        return ", ".join(
-            f"{name}={_default(vars(cls)[name])}" if name in vars(cls) else name
-            for name in cls._fields()
-        )
+def high_level() -> str:
+    def row(name: str, member: object) -> list[str]:
+        if isinstance(member, Instruction):
+            return ["<br>".join(f"`{name}({form})`" for form in _forms(member)), _doc(member)]
+        return [f"`{name}({_fields(member)})`", _doc(member) if vars(member)["__doc__"] else ""]
 
+    def section(title: str, modules: str) -> str:
+        members = ((name, getattr(asc.adv, name)) for name in asc.adv.__all__)
+        rows = [
+            row(name, member)
+            for name, member in sorted(members, key=lambda item: item[0][0].isupper())
+            if _module_of(member) in modules.split() and not isinstance(member, EnumType)
+        ]
+        return f"\n### {title}\n\n{_table(['Call', 'Notes'], rows)}"
+
+    return "".join(itertools.starmap(section, _HIGH_LEVEL_TOPICS.items()))
+
+
+def _module_of(member: object) -> str:
+    definition = member.forms[0].function if isinstance(member, Instruction) else member
+    return definition.__module__.rpartition(".")[2]
+
+
+def _fields(cls: type) -> str:
+    return ", ".join(
+        f"{name}={_default(vars(cls)[name])}" if name in vars(cls) else name
+        for name in cls._fields()
+    )
+
+
+def structures() -> str:
     rows = (
-        [f"`{name}({fields(cls)})`", _doc(cls)]
+        [f"`{name}({_fields(cls)})`", _doc(cls)]
         for name, cls in _PUBLIC.items()
         if name.endswith(("Params", "Info", "SrcList"))
     )
@@ -261,7 +292,8 @@ def messages() -> str:
 
 
 _TABLES = {
-    table.__name__: table for table in (calls, structures, enums, dtypes, casts, kinds, messages)
+    table.__name__: table
+    for table in (calls, structures, enums, dtypes, casts, kinds, messages, high_level)
 }
 
 

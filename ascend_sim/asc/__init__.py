@@ -186,7 +186,7 @@ from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTen
 from ascend_sim._frontends.python.jit import Kernel, jit
 from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field, Struct, StructField
-from ascend_sim.asc import ext, lib, reg, runtime, simt
+from ascend_sim.asc import adv, ext, lib, reg, runtime, simt
 
 __all__ = [
     "CMPMODE",
@@ -237,6 +237,7 @@ __all__ = [
     "add_relu",
     "add_relu_cast",
     "adds",
+    "adv",
     "ascend_is_aic",
     "ascend_is_aiv",
     "axpy",
@@ -383,7 +384,7 @@ range = static_range = builtins.range
 def _refuse(name: str) -> NoReturn:
     raise AttributeError(
         f"asc.{name} is not supported: the simulator has the vector core's instructions, and "
-        "no cube unit, sorting, high-level API or device-side printing"
+        "no cube unit. The high-level API is in asc.adv"
     )
 
 

@@ -6,6 +6,7 @@ The same declaration serves compiled kernels and, through ctypes, kernels that r
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from types import FrameType, MethodType
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -27,6 +28,7 @@ from ascend_sim._engine.machine.state import Core, attached, emit_current_core
 
 F = TypeVar("F", bound=Function)
 
+_OWN_FOLDER = str(Path(__file__).parent / "adv")
 _VIEW_METHODS = ("__getitem__", "__add__", "reinterpret_cast", "set_global_buffer")
 MUTATORS: set[str] = set()
 """The methods that change their handle. Compiled code assigns their result to its variable."""
@@ -39,8 +41,8 @@ def site_at(address: int) -> Site | None:
 
 
 def emit_site(at: Emitter) -> None:
-    """Tell the core which line of the kernel is running."""
-    if at.loc is not None:
+    """Tell the core which line of the kernel is running. A high-level call keeps its caller's."""
+    if at.loc is not None and not at.loc.filename.startswith(_OWN_FOLDER):
         site = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
         core = emit_current_core(at)
         context = at.builder.load(field_place(at, core, Core, "context"))
@@ -195,9 +197,11 @@ def type_of_value(value: object) -> types.Type:
 _instructions: dict[tuple[str, str], Instruction] = {}
 
 
-def _declare(function: Function, *, is_pure: bool = False) -> Instruction:
+def declare(
+    function: Function, *, is_pure: bool = False, kind: type[Instruction] = Instruction
+) -> Instruction:
     key = function.__module__, function.__qualname__
-    instruction = _instructions.setdefault(key, Instruction(function))
+    instruction = _instructions.setdefault(key, kind(function))
     instruction.forms.append(Form(function, form=len(instruction.forms)))
     instruction.forms[-1].is_pure = is_pure
     return instruction
@@ -205,12 +209,12 @@ def _declare(function: Function, *, is_pure: bool = False) -> Instruction:
 
 def instruction(function: F) -> F:
     """Declare an instruction that has one form."""
-    return cast(F, _declare(function))
+    return cast(F, declare(function))
 
 
 def pure(function: F) -> F:
     """Declare a call that needs no core, so that host code can make it too."""
-    return cast(F, _declare(function, is_pure=True))
+    return cast(F, declare(function, is_pure=True))
 
 
 def mutator(declared: F) -> F:
@@ -222,7 +226,7 @@ def mutator(declared: F) -> F:
 if TYPE_CHECKING:
     from typing import overload as form
 else:
-    form = _declare
+    form = declare
     """Declare one of an instruction's forms. The first that fits a call is taken."""
 
 __all__ = ["form"]

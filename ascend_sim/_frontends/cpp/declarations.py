@@ -18,6 +18,7 @@ from ascend_sim._compile.carriers import MASK, NUMBER, Carrier, Items, carrier_o
 from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.records import Record, Value
 from ascend_sim._engine import isa
+from ascend_sim._engine.isa.adv.calls import ALL, NO_TENSOR
 from ascend_sim._engine.isa.forms import Form, Instruction
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, Core
@@ -72,6 +73,8 @@ def operand_of(carrier: Carrier) -> Operand | None:
     """Return None for what only Python can pass, such as a slice."""
     if carrier in _PLAIN:
         return _PLAIN[carrier]
+    if hasattr(carrier, "plain"):
+        return operand_of(carrier.plain)
     if hasattr(carrier, "enum"):
         return Operand("Member", [("int64_t", "{}.value")])
     if isinstance(carrier, Items):
@@ -119,7 +122,7 @@ def libraries() -> dict[str, Library]:
             seen.add(id(value))
             if isinstance(value, Instruction):
                 library.functions[value.forms[0].name] = value
-            elif isinstance(value, Record) and "__call__" in vars(type(value)):
+            elif isinstance(value, Record) and any(_methods(type(value))):
                 library.members[name] = value
             elif isinstance(value, type) and issubclass(value, Value) and value._fields():
                 found[""].classes[name] = value
@@ -138,6 +141,12 @@ def literal(value: Any) -> str:
     return repr(value if isinstance(value, float) else int(value))
 
 
+def _default(form: Form, parameter: inspect.Parameter) -> str:
+    """An operand that may be None has a value that stands for it."""
+    carrier: Any = form.carriers[parameter.name]
+    return literal(carrier.absent if parameter.default is None else parameter.default)
+
+
 def _signatures(instruction: Instruction) -> Iterator[tuple[Form, str, list[str], list[str]]]:
     """Yield each form that C++ can call, its result, and its parameters bare and with defaults."""
     seen = set()
@@ -153,7 +162,7 @@ def _signatures(instruction: Instruction) -> Iterator[tuple[Form, str, list[str]
             f"{kind} {camel_case(each.name)}" for kind, each in zip(types, parameters, strict=True)
         ]
         full = [
-            text if each.default is each.empty else f"{text} = {literal(each.default)}"
+            text if each.default is each.empty else f"{text} = {_default(form, each)}"
             for text, each in zip(plain, parameters, strict=True)
         ]
         yield form, result.type.replace("Array<", "Results<"), plain, full
@@ -254,6 +263,8 @@ def instructions_header() -> str:
     lines.append(f"constexpr int64_t BUFFERS = {FIRST_UB_BUFFER + MAX_BUFFERS};\n}}")
     for namespace, library in libraries().items():
         lines += [f"namespace isa{namespace and f'::{namespace}'} {{", *_definitions(library), "}"]
+    lines.append(f"namespace isa::adv {{\nconstexpr int64_t ALL = {ALL};")
+    lines.append(f"constexpr LocalTensor NO_TENSOR{literal(NO_TENSOR)};\n}}")
     return "\n".join([*lines, "}\n"])
 
 

@@ -23,6 +23,7 @@ from ascend_sim._frontends.cpp.declarations import (
 
 _FAMILIES = {"Unary": "UNARY", "Binary": "BINARY", "WithScalar": "WITH_SCALAR"}
 _NOT_THE_VENDORS = (
+    "adv",
     "native",
     "output",
     "classes",
@@ -31,7 +32,7 @@ _NOT_THE_VENDORS = (
     "registers",
     "strided",
 )
-"""The modules of `isa` whose instructions Ascend C has no name for."""
+"""The modules of `isa` whose instructions Ascend C has no name for, or spells by hand."""
 _PYTHONS_OWN = ("number", "ceildiv", "has_data_copy_pad", "ascend_is_aiv", "ascend_is_aic")
 _TENSORS = ("LocalTensor", "GlobalTensor")
 
@@ -41,7 +42,7 @@ def vendor_name(name: str) -> str:
 
 
 def _is_the_vendors(definition: object) -> bool:
-    return str(definition.__module__).rpartition(".")[2] not in _NOT_THE_VENDORS
+    return str(definition.__module__).split(".")[3] not in _NOT_THE_VENDORS
 
 
 def types_header(by_hand: str) -> str:

@@ -1,0 +1,1 @@
+"""The high-level API. Each call issues basic instructions, so its checks and times follow."""
