@@ -13,7 +13,13 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "ascend_sim"
 TOOLS = Path(sys.executable).parent
 # Between them and the native sources, these include every header.
-UMBRELLAS = ("kernel_operator.h", "ascend_sim/kernel/operator.h", "acl/acl.h", "tikicpulib.h")
+UMBRELLAS = (
+    "kernel_operator.h",
+    "ascend_sim/kernel/operator.h",
+    "acl/acl.h",
+    "tikicpulib.h",
+    "tiling/tiling_api.h",
+)
 
 
 def main() -> int:

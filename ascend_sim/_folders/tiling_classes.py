@@ -1,11 +1,14 @@
 """Tiling data that host code declares with macros: its layout, and a kernel's structs."""
 
+import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ascend_sim._base.arith import round_up
+from ascend_sim._frontends.cpp.headers import INCLUDE
 from ascend_sim._frontends.cpp.structs import layout_of
 
 Definition: TypeAlias = Mapping[str, Any]
@@ -30,7 +33,15 @@ class TilingClasses:
         return layout_of(_lay_out(self._by_name[name], "", 0, members), members)
 
     def declarations(self) -> str:
-        return "".join(map(_declaration, self._by_name.values()))
+        own = (each for name, each in self._by_name.items() if name not in _library_tilings())
+        return "".join(['#include "kernel_tiling/kernel_tiling.h"\n', *map(_declaration, own)])
+
+
+@cache
+def _library_tilings() -> list[str]:
+    """Return the structs of the high-level API, which our headers declare."""
+    text = (INCLUDE / "ascend_sim" / "adv" / "tiling_fields.h").read_text(encoding="utf-8")
+    return re.findall(r"X\((\w+Tiling),", text)
 
 
 def _nested(definition: Definition) -> Iterator[Definition]:

@@ -20,12 +20,12 @@ _KERNEL_HEADERS = (
 )
 _HOST_HEADERS = (
     r"(?:external/)?(?:register|graph|aclnn/opdev|exe_graph|runtime|base|toolchain)/[\w/]+\.h"
-    r"|tiling/(?!platform/)[\w/]+\.h|lib/[\w/]+_tiling\.h|ascendc/host_api/tiling/template_argument\.h"
+    r"|tiling/(?!platform/)[\w/]+\.h|ascendc/host_api/tiling/template_argument\.h"
 )
+_TILING_HELPERS = r"(?:tiling|lib|adv_api)/(?:\w+/\w+_tiling(?:_intf|data)?|tiling_api)\.h"
 _UMBRELLAS = {
+    _TILING_HELPERS: "tiling/tiling_api.h",
     _HOST_HEADERS: "ascend_sim/host.h",
-    # Both halves of an operator have these structs before their first line.
-    r"kernel_tiling/kernel_tiling\.h": "ascend_sim/type_ids.h",
     _KERNEL_HEADERS: "kernel_operator.h",
     r"acl/acl_(?:base|rt)\.h|acl/acl_base_rt\.h": "acl/acl.h",
     r"(?:tiling/)?platform/(?:platform_\w+|soc_spec)\.h": "platform/platform_ascendc.h",

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "ascend_sim/adv/all.h"
 #include "ascend_sim/calls.h"
 #include "ascend_sim/entry.h"
 #include "ascend_sim/kernel/arithmetic.h"
