@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ascend_sim._base.spec import Spec
     from ascend_sim._folders.loader import load_op
     from ascend_sim._frontends.cpp.kernels import load_cpp
+    from ascend_sim._runtime.comparison import Comparison, compare
     from ascend_sim._runtime.device import Device
     from ascend_sim._runtime.records import Launch
     from ascend_sim._tools.check.results import Check, CheckedOperator
@@ -43,6 +44,7 @@ __all__ = [
     "CaseResult",
     "Check",
     "CheckedOperator",
+    "Comparison",
     "CompileError",
     "Device",
     "Exploration",
@@ -60,6 +62,7 @@ __all__ = [
     "UsageError",
     "Verification",
     "check",
+    "compare",
     "compare_tilings",
     "define_op",
     "empty",
@@ -82,6 +85,7 @@ _HOMES = {
     "_base.spec": "Spec",
     "_folders.loader": "load_op",
     "_frontends.cpp.kernels": "load_cpp",
+    "_runtime.comparison": "Comparison compare",
     "_runtime.device": "Device",
     "_tools.check.results": "Check CheckedOperator",
     "_tools.check.runner": "check",

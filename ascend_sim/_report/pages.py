@@ -12,6 +12,7 @@ from plotly.offline import get_plotlyjs
 
 from ascend_sim._base.tables import FilePath
 from ascend_sim._report import charts
+from ascend_sim._report.listings import annotated_sources
 from ascend_sim._report.views import ExplorationView, LaunchView
 from ascend_sim._timing.model import Timing
 
@@ -103,6 +104,8 @@ def _timing_parts(launch: LaunchView, timing: Timing) -> Iterator[str]:
     yield _section("", escape(timing.advice), "advice")
     cut = ", up to the trace's cap" if timing.trace.dropped else ""
     yield _chart(f"The pipes of block 0{cut}", charts.timeline(timing))
+    for file, listing in annotated_sources(timing.lines):
+        yield _section(f"Time by line on the slowest core: {file}", listing)
     panels = [_chart("Time per core", charts.core_times(timing))]
     if launch.tensors:
         name, spec = max(launch.tensors.items(), key=lambda item: item[1].nbytes)
@@ -131,6 +134,18 @@ def launches_page(launches: Sequence[LaunchView]) -> Page:
     if len(launches) > _MAX_LAUNCHES:
         parts.insert(0, f"<p>The last {_MAX_LAUNCHES} of {len(launches):,} launches.</p>")
     return Page("ascend-sim report", parts or ["<p>Nothing was launched.</p>"])
+
+
+def comparison_page(
+    headline: str,
+    rows: Sequence[Mapping[str, Any]],
+    before: Sequence[LaunchView],
+    after: Sequence[LaunchView],
+) -> Page:
+    parts = [_section("", escape(headline), "advice"), _section("What changed", _table(rows))]
+    for title, launches in (("Before", before), ("After", after)):
+        parts += [f"<h1>{title}</h1>", *launches_page(launches).parts]
+    return Page("Before and after", parts)
 
 
 def exploration_page(result: ExplorationView) -> Page:

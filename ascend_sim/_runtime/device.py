@@ -83,6 +83,8 @@ class Device:
         self.pedantic = None if pedantic is None else bool(pedantic)
         self.suppress = (suppress,) if isinstance(suppress, str) else tuple(suppress)
         self._suppressions = tuple(map(Suppression.of, self.suppress))
+        self._profiles = True
+        """A sweep, which wants only each launch's time, turns the profile by line off."""
         self.launches: list[Launch] = []
 
     @property

@@ -22,7 +22,7 @@ from ascend_sim._engine.timing.timeline import STRETCHES
 from ascend_sim._runtime.device import Device, current_device, echo_stream, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis
 from ascend_sim._runtime.kernels import Invocation, MachineCode
-from ascend_sim._runtime.measurements import stores_of, traffic_of
+from ascend_sim._runtime.measurements import lines_of_core, stores_of, traffic_of
 from ascend_sim._runtime.output import output_of
 from ascend_sim._runtime.policy import Policy
 from ascend_sim._runtime.records import Launch
@@ -172,6 +172,7 @@ def _run(
                 results,
                 traffic_of(memory, outcome),
                 Recording(events, results["events"], STRETCHES, invocation.sources.site),
+                partial(lines_of_core, outcome),
                 is_warm=device.l2 == "warm",
                 is_extrapolated=is_extrapolated,
                 has_spare_buffers=any(buffer.copies > 1 for buffer in record.ub),
@@ -196,6 +197,7 @@ def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared
         footprint = sum(tensor.spec.nbytes for tensor in memory.tensors if not tensor.is_workspace)
         is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
         settings.timing = True
+        settings.profiles = device._profiles
         settings.largest_tensor = memory.largest_owner
         settings.trace_events = device.trace_events // block_dim
         settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns

@@ -1,13 +1,17 @@
 """Collects what the cores' timelines recorded, for the timing model and for exploring."""
 
+import ctypes
+
 import numpy as np
 
+from ascend_sim._base.tensors import Array
 from ascend_sim._engine.machine.scheduler import Outcome, rows_of
-from ascend_sim._engine.machine.state import FIRST_TENSOR, Access, AccessKind, Traffic
+from ascend_sim._engine.machine.state import FIRST_TENSOR, Access, AccessKind, Line, Traffic
 from ascend_sim._runtime.memory import GlobalMemory
 from ascend_sim._runtime.stores import Stores
 from ascend_sim._timing.memory import TensorTraffic
 
+_LINE_WORDS = ctypes.sizeof(Line) // 8
 _NOT_STORES = (
     AccessKind.READ,
     AccessKind.DIRTY_LINE,
@@ -25,6 +29,17 @@ def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
         }
         totals.append(TensorTraffic(tensor.spec.nbytes, tensor.is_workspace, **sums))
     return totals
+
+
+def lines_of_core(outcome: Outcome, seat: int) -> Array:
+    """Return a copy of the sums by line of one of the chip's cores."""
+    tables = [rows_of(core.lines, Line) for core in outcome.cores if core.lines.count]
+    if not tables:
+        return np.empty(0)
+    # NumPy moves rows of plain words many times faster than structures.
+    words = [table.view(np.int64).reshape(len(table), _LINE_WORDS) for table in tables]
+    chosen = [rows[table["seat"] == seat] for table, rows in zip(tables, words, strict=True)]
+    return np.concatenate(chosen).ravel().view(tables[0].dtype)
 
 
 def stores_of(memory: GlobalMemory, outcome: Outcome, *, has_places: bool) -> dict[str, Stores]:

@@ -1,12 +1,15 @@
 """Timed launches in the formats of the vendor's profiler."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Protocol
 
 from ascend_sim._base.dtypes import BFLOAT16
 from ascend_sim._base.errors import UsageError
+from ascend_sim._base.findings import Site
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
+from ascend_sim._timing.lines import PIPE_NAMES
 from ascend_sim._timing.model import Timing
 from ascend_sim._timing.trace import LANES, Slice
 
@@ -58,43 +61,59 @@ def chrome_trace(launches: Iterable[Profiled]) -> dict[str, Any]:
     events: list[dict[str, Any]] = []
     cores: set[int] = set()
     dropped = 0
+    profiles = []
+    lane_ends: dict[tuple[int, str], float] = {}
     for launch, timing, start_us in _timed(launches):
         dropped += timing.trace.dropped
+        profiles.append({"name": launch.name, "lines": list(map(asdict, timing.lines))})
+        causes = {(row.site, row.pipe): row.waits_for for row in timing.lines if row.waits_for}
         pending: dict[tuple[int, int], dict[str, Any]] = {}
         for piece in timing.trace:
             cores.add(piece.core)
-            place: dict[str, Any] = {
-                "pid": _core_name(piece.core),
-                "tid": piece.lane,
-                "ts": start_us + piece.start_us,
-            }
-            events += _slice_events(piece, place, 1 / launch.soc.clock_mhz)
+            # As in msprof, a slice starts only when the last one of its lane has ended.
+            lane = piece.core, piece.lane
+            start = max(start_us + piece.start_us, lane_ends.get(lane, 0.0))
+            length = max(start_us + piece.start_us + piece.duration_us - start, 0.0)
+            length = 1 / launch.soc.clock_mhz if piece.name == "SET_FLAG" else length
+            lane_ends[lane] = start + length
+            place: dict[str, Any] = {"pid": _core_name(piece.core), "tid": piece.lane, "ts": start}
+            pipe = PIPE_NAMES[LANES.index(piece.lane)]
+            cause = causes.get((piece.site, pipe)) if piece.site else None
+            events += _slice_events(piece, place, length, cause)
             if piece.name == "SET_FLAG":
                 pending[piece.block, piece.detail] = place
             elif piece.name == "WAIT_FLAG" and (piece.block, piece.detail) in pending:
-                arrival = place | {"ts": place["ts"] + piece.duration_us}
+                arrival = place | {"ts": start + length}
                 events += _arrow(pending.pop((piece.block, piece.detail)), arrival, len(events))
     document = {"displayTimeUnit": "ns", "profilingType": "op", "schemaVersion": 2}
     if dropped:
         note = f"capped: {dropped} later slices are left out; raise Device(trace_events=...)"
         document["otherData"] = {"note": note, "droppedSlices": dropped}
-    return document | {"traceEvents": [*_lane_order(sorted(cores)), *events]}
+    return document | {
+        "traceEvents": [*_lane_order(sorted(cores)), *events],
+        "lineProfiles": profiles,
+    }
 
 
-def _slice_events(piece: Slice, place: dict[str, Any], cycle_us: float) -> list[dict[str, Any]]:
+def _slice_events(
+    piece: Slice, place: dict[str, Any], length: float, cause: Site | None
+) -> list[dict[str, Any]]:
     args = {"code": str(piece.site or ""), "detail": piece.site.source if piece.site else ""}
     head = place | {"name": piece.name, "cname": _COLOURS.get(piece.name) or _COLOURS[piece.lane]}
     if piece.name in _COLOURS:
-        length = cycle_us if piece.name == "SET_FLAG" else piece.duration_us
+        if cause and piece.name == "WAIT_FLAG":
+            args["waits_for"] = str(cause)
         return [head | {"ph": "B", "args": args}, head | {"ph": "E", "ts": place["ts"] + length}]
     if piece.detail:
         args["process_bytes"] = str(piece.detail)
-    return [head | {"ph": "X", "dur": piece.duration_us, "args": args}]
+    return [head | {"ph": "X", "dur": length, "args": args}]
 
 
 def _arrow(source: dict[str, Any], target: dict[str, Any], identity: int) -> list[dict[str, Any]]:
     shared = {"name": "flow", "id": identity, "cat": f"{source['tid']}To{target['tid']}"}
-    return [source | shared | {"ph": "s"}, target | shared | {"ph": "t"}]
+    # A set that had to queue for its lane may have been drawn after its wait has ended.
+    departure = {"ph": "s", "ts": min(source["ts"], target["ts"])}
+    return [source | shared | departure, target | shared | {"ph": "t"}]
 
 
 def _lane_order(cores: Sequence[int]) -> Iterator[dict[str, Any]]:

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tensors import Array
 from ascend_sim._timing.advice import Circumstances, advise
+from ascend_sim._timing.lines import PIPE_NAMES, Lines, lines_of, short
 from ascend_sim._timing.memory import TensorTraffic, demand_of
 from ascend_sim._timing.trace import Recording, Trace
 
-PIPE_NAMES = ("scalar", "vector", "mte2", "mte3")
-
 _BISECTIONS = 28
 _SATURATED = 0.8
+_NOTABLE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,12 @@ class Timing:
     shares: Array = field(repr=False, compare=False)
     """For each block: where in the largest tensor it starts and ends, and the bytes it moves."""
     trace: Trace = field(repr=False, compare=False)
+    _lines: Callable[[], Lines] = field(default=Lines, repr=False, compare=False)
+
+    @cached_property
+    def lines(self) -> Lines:
+        """A row for each source line and pipe, summed over the slowest core."""
+        return self._lines()
 
     @property
     def bandwidth_gbps(self) -> float:
@@ -88,7 +95,20 @@ class Timing:
             f"{self.bandwidth_gbps:.0f} GB/s\n"
             f"roofline    {self.roofline_us:.2f} us, {self.roofline_fraction:.0%} reached\n"
             f"bottleneck  {self.bottleneck}\n"
+            f"{self._longest_stall}"
             f"advice      {self.advice}"
+        )
+
+    @property
+    def _longest_stall(self) -> str:
+        """Describe the longest wait of the pipe that sets the pace, if it is worth removing."""
+        stalls = [row for row in self.lines if row.pipe in (self.bottleneck, "scalar")]
+        row = max(stalls, key=lambda row: row.stall_us, default=None)
+        if self.bottleneck not in self.pipe_us or not row or row.stall_us < _NOTABLE * self.time_us:
+            return ""
+        return (
+            f"stall       {row.pipe} waits {row.stall_us:.2f} us at {short(row.site)}, "
+            f"for {short(row.waits_for)}\n"
         )
 
 
@@ -161,6 +181,7 @@ def estimate(
     blocks: Array,
     tensors: Sequence[TensorTraffic],
     recording: Recording,
+    lines_of_core: Callable[[int], Array],
     *,
     is_warm: bool,
     is_extrapolated: bool,
@@ -201,4 +222,5 @@ def estimate(
         ),
         shares=blocks[["share_start", "share_end", "share_bytes"]],
         trace=Trace(recording, weights, soc.costs.launch_us + starts @ weights, soc.cores),
+        _lines=partial(lines_of, lines_of_core(int(core_us.argmax())), weights, recording.site_at),
     )

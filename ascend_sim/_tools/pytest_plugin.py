@@ -1,21 +1,43 @@
 """The pytest plugin. It imports the simulator only when a test asks for a device."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pytest
 
+from ascend_sim._tools.pytest_times import Times
+
 if TYPE_CHECKING:
     from ascend_sim import Device
 
+_TIMES = pytest.StashKey[Times]()
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.getgroup("ascend-sim").addoption(
+    group = parser.getgroup("ascend-sim")
+    group.addoption(
         "--ascend-soc",
         action="append",
         metavar="SOC[,SOC...]",
         help="run each test that uses ascend_device or ascend_soc once on each of these chips",
     )
+    group.addoption(
+        "--ascend-save", type=Path, metavar="FILE", help="store the times that ascend_time records"
+    )
+    group.addoption(
+        "--ascend-compare",
+        type=Path,
+        metavar="FILE",
+        help="fail a test whose ascend_time is over 2%% slower than the one in this file",
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    paths = (config.getoption(option) for option in ("--ascend-save", "--ascend-compare"))
+    config.stash[_TIMES] = Times(*(path and path.absolute() for path in paths))
+    config.pluginmanager.register(config.stash[_TIMES])
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -47,3 +69,9 @@ def ascend_device(ascend_soc: str) -> Iterator["Device"]:
 
     with Device(ascend_soc, timing=True) as device:
         yield device
+
+
+@pytest.fixture
+def ascend_time(request: pytest.FixtureRequest) -> Callable[["Device"], float]:
+    """Records a timed device's estimate, for --ascend-save and --ascend-compare, and returns it."""
+    return partial(request.config.stash[_TIMES].record, request.node)

@@ -83,6 +83,35 @@ def test_the_plugin_runs_a_suite_on_several_chips(pytester):
     pytester.runpytest_subprocess(*plugin, *chips).assert_outcomes(passed=3, failed=1)
 
 
+def test_estimated_time_is_a_gate(pytester, monkeypatch):
+    pytester.makepyfile(
+        """
+        import os
+        from types import SimpleNamespace
+
+        def test_steady(ascend_time):
+            ascend_time(SimpleNamespace(time_us=5.0))
+
+        def test_changing(ascend_time):
+            ascend_time(SimpleNamespace(time_us=1.0))
+            ascend_time(SimpleNamespace(time_us=float(os.environ["TIME_US"])))
+        """
+    )
+
+    def run(time_us, *options):
+        monkeypatch.setenv("TIME_US", time_us)
+        plugin = ["-p", "no:ascend_sim", "-p", "ascend_sim._tools.pytest_plugin"]
+        return pytester.runpytest_inprocess(*plugin, *options)
+
+    run("100", "--ascend-save=times.json").assert_outcomes(passed=2)
+    run("1", "--ascend-save=times.json", "-k", "steady").assert_outcomes(passed=1)
+    run("101.9", "--ascend-compare=times.json").assert_outcomes(passed=2)
+    slower = run("102.1", "--ascend-compare=times.json")
+    slower.assert_outcomes(passed=1, failed=1)
+    assert "2.1% slower than the saved 100.00 us" in slower.stdout.str()
+    assert run("1", "--ascend-compare=absent.json").ret == pytest.ExitCode.USAGE_ERROR
+
+
 def test_loading_the_plugin_does_not_even_import_numpy():
     code = "import sys, ascend_sim._tools.pytest_plugin; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

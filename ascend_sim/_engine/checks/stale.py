@@ -38,10 +38,12 @@ def holds_stale(core: Core, operand: Operand, rows: int) -> bool:
     return operand.address < stale.spread_end and end > stale.spread_start
 
 
-@routine
+@inline
 def forget_stale(core: Core, dst: Operand, rows: int) -> None:
     """Take a write out of the range. Of two parts that remain, the first is kept."""
     stale = core.buffers[dst.owner].stale
+    if not holds_stale(core, dst, rows):
+        return
     if dst.address > stale.spread_start:
         stale.spread_end = least(stale.spread_end, dst.address)
     else:
@@ -83,8 +85,8 @@ def pass_stale(core: Core, source: Operand, first: int, last: int, start: int, e
 
 
 @routine
-def follow_stale(core: Core) -> None:
-    """Carry stale bytes through the job. A select may drop them, so they end there."""
+def follow_stale(core: Core) -> bool:
+    """Carry stale bytes through the job, and say whether it did. A select may drop them."""
     job = core.job
     dst = job.operands[0]
     is_followed = job.op != Op.SELECT and job.op != Op.ACCUMULATE_REVERSED
@@ -97,6 +99,5 @@ def follow_stale(core: Core) -> None:
             start = base + tags.bytes_of(dst.dtype, first * 8 // bits)
             end = base + tags.bytes_of(dst.dtype, (last * 8 + bits - 1) // bits)
             pass_stale(core, source, origin + first, origin + last, start, end)
-            return
-    if not job.reads_dst and holds_stale(core, dst, job.rows):
-        forget_stale(core, dst, job.rows)
+            return True
+    return False

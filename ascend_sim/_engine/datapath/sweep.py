@@ -84,7 +84,7 @@ def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
         return False
     if core.settings.check:
         track(core, operand, rows, AccessKind.WRITE if is_write else AccessKind.READ)
-        if is_write and holds_stale(core, operand, rows):
+        if is_write:
             forget_stale(core, operand, rows)
     return True
 
@@ -147,7 +147,7 @@ def _check(core: Core) -> None:
     has_stale = False
     for index in range(job.arity - 1, -1, -1):
         operand = job.operands[index]
-        has_stale |= holds_stale(core, operand, job.rows)
+        has_stale |= index > 0 and holds_stale(core, operand, job.rows)
         track(core, operand, job.rows, AccessKind.READ if index else _kind_of_write(core))
         buffer = core.buffers[operand.owner]
         if buffer.is_global and not buffer.is_read_only:
@@ -156,8 +156,9 @@ def _check(core: Core) -> None:
             if buffer.shadow:
                 _watch_for_read_back(core, operand, index == 0)
     core.buffers[job.operands[0].owner].is_zero_fill = job.op == Op.DUPLICATE and job.real == 0
-    if has_stale:
-        follow_stale(core)
+    is_passed_on = has_stale and follow_stale(core)
+    if not (is_passed_on or job.reads_dst):
+        forget_stale(core, job.operands[0], job.rows)
     propagate(core)
 
 

@@ -33,6 +33,7 @@ from ascend_sim._engine.machine.state import (
     Shared,
 )
 from ascend_sim._engine.machine.turns import acquire, release, wait_until, wake_others
+from ascend_sim._engine.timing.profile import clear_profile
 
 FINISHED = 1 << 62
 REGISTER_ALIGNMENT = 512
@@ -69,6 +70,9 @@ def prepare(core: Core) -> None:
     core.declarations.count = 0
     core.published.count = 0
     core.output.count = 0
+    core.lines.count = 0
+    if core.settings.profiles:
+        clear_profile(core)
     for index in range(core.settings.tensor_count):
         core.buffers[FIRST_TENSOR + index] = core.shared[0].tensors[index]
 
@@ -81,6 +85,7 @@ def start_block(core: Core) -> bool:
         return False
     fill_bytes(address_of(core.block), 0, _BLOCK_BYTES)
     core.block.index = index
+    core.block.seat = index % core.chip[0].cores
     core.block.first_report = core.reports.count
     core.site = 0
     core.context = 0
@@ -127,7 +132,10 @@ def retire_block(core: Core) -> None:
     block = core.block
     for pipe in range(PIPES):
         block.result.busy[pipe] = block.pipes[pipe].busy
+    site = core.site
+    core.site = 0  # No line is to blame for this wait.
     drain(core)
+    core.site = site
     close_logs(core)
     flush_cache(core)
     block.result.end = block.pipes[PipeIndex.S].free

@@ -5,6 +5,7 @@ from ascend_sim._compile.memory import add_scaled, raise_to, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, PipeIndex
+from ascend_sim._engine.timing.profile import hold
 from ascend_sim._engine.timing.timeline import spend_scalar, trace
 from ascend_sim._timing.trace import SET_FLAG, WAIT_FLAG
 
@@ -61,6 +62,7 @@ def set_flag(core: Core, event: int, event_id: int) -> None:
         flag.clock[index] = source.issued
     if core.settings.timing:
         spend_scalar(core, core.chip[0].issue_ns)
+        flag.work_site = source.site or core.site
         flag.time = source.free
         raise_to(flag.time, source.done)
         raise_to(flag.time, block.pipes[PipeIndex.S].free)
@@ -84,7 +86,7 @@ def wait_flag(core: Core, event: int, event_id: int) -> None:
         spend_scalar(core, core.chip[0].issue_ns)
         target = block.pipes[index]
         core.moment = target.free
-        raise_to(target.free, flag.time)
+        hold(core, index, flag.time, flag.work_site)
         trace(core, WAIT_FLAG, index, event * EVENT_IDS + event_id, core.moment, target.free)
 
 
@@ -124,8 +126,11 @@ def order_after(core: Core, source: int, target: int) -> None:
 def finish_pipe(core: Core, source: int, target: int) -> None:
     """Hold `target` until all of `source`'s work so far is complete."""
     order_after(core, source, target)
-    raise_to(core.block.pipes[target].free, core.block.pipes[source].free)
-    raise_to(core.block.pipes[target].free, core.block.pipes[source].done)
+    if core.settings.timing:
+        finishing = core.block.pipes[source]
+        core.moment = finishing.free
+        raise_to(core.moment, finishing.done)
+        hold(core, target, core.moment, finishing.site)
 
 
 @routine
@@ -137,10 +142,9 @@ def drain(core: Core) -> None:
 @routine
 def resume_after_wait(core: Core, signalled_at: Pointer[float]) -> None:
     """Go on once a signal from other cores has arrived."""
-    chip = core.chip[0]
-    scalar = core.block.pipes[PipeIndex.S]
-    add_scaled(core.moment, signalled_at, chip.barrier_ns, chip.ones)
-    raise_to(scalar.free, core.moment)
+    if core.settings.timing:
+        add_scaled(core.moment, signalled_at, core.chip[0].barrier_ns, core.chip[0].ones)
+        hold(core, PipeIndex.S, core.moment, 0)
     core.block.result.is_unmeasured = True
 
 

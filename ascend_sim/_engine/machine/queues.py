@@ -138,7 +138,8 @@ def take_free(core: Core, index: int) -> int:
         if core.buffers[owner].state == BufferState.FREE:
             _take_over(core, owner)
             _enter(core, owner, BufferState.ALLOCATED)
-            make_stale(core, owner)
+            if core.settings.check:
+                make_stale(core, owner)
             return owner
     report(core, _NONE_FREE, queue.count, owner=queue.first)
     return 0

@@ -24,6 +24,7 @@ MAX_BUFFERS = 256
 MAX_POOLS = 64
 CACHE_LINES = 512
 REUSE_SAMPLES = 256
+LINE_CHAINS = 2048
 REGISTER_BYTES = 128 * 1024
 DTYPE_COUNT = len(DTYPES)
 
@@ -161,6 +162,8 @@ class Buffer(Layout):
     traffic: Traffic
     written_at: Time
     touched_at: Time
+    writer_site: int
+    toucher_site: int
 
 
 @layout
@@ -217,6 +220,8 @@ class Pipe(Layout):
     """When the pipe can start its next instruction."""
     done: Time
     busy: Time
+    site: int
+    """The line of its latest instruction."""
 
 
 @layout
@@ -224,6 +229,8 @@ class Flag(Layout):
     site: int
     clock: Clock
     time: Time
+    work_site: int
+    """The line of the last instruction that the flag waits for."""
 
 
 @layout
@@ -305,6 +312,25 @@ class TraceEvent(Layout):
 
 
 @layout
+class LineCost(Layout):
+    count: int
+    busy: Time
+    stall: Time
+    longest_stall: float
+    waits_for: int
+
+
+@layout
+class Line(Layout):
+    """What a site costs the pipes of the core with one seat."""
+
+    site: int
+    seat: int
+    link: int
+    costs: Annotated[Pointer[LineCost], PIPES]
+
+
+@layout
 class BlockResult(Layout):
     progress: int
     """The number of rounds that the block has ended, or `FINISHED`."""
@@ -369,6 +395,7 @@ class Settings(Layout):
     block_dim: int
     check: bool
     timing: bool
+    profiles: bool
     shape_only: bool
     has_values: bool
     auto_sync: bool
@@ -452,6 +479,8 @@ class Block(Layout):
     """What starts afresh with each block."""
 
     index: int
+    seat: int
+    """Which of the chip's cores runs it."""
     epoch: int
     barriers: int
     rounds: int
@@ -524,6 +553,10 @@ class Core(Layout):
     spare: Operand
     """For a range that is no operand of the job."""
     moment: Time
+    span: Time
+    idle_from: Time
+    idle_until: Time
+    lines: Vector
     output: Vector
     finite_lanes: Vector
     reports: Vector
@@ -531,6 +564,7 @@ class Core(Layout):
     published: Vector
     logs: Annotated[Pointer[Log], 2 * 2 * PIPES]
     chains: Annotated[Pointer[int], 64]
+    line_chains: Annotated[Pointer[int], LINE_CHAINS]
     flags: Annotated[Pointer[Flag], EVENTS * EVENT_IDS]
     queues: Annotated[Pointer[Queue], MAX_QUEUES]
     pools: Annotated[Pointer[Pool], MAX_POOLS]
@@ -575,7 +609,7 @@ export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).val
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
     lists = core.output, core.finite_lanes, core.reports, core.declarations, core.published
-    for vector in (*lists, *logs):
+    for vector in (*lists, core.lines, *logs):
         python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 

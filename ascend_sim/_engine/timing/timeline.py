@@ -8,6 +8,7 @@ from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, least, most, raise_to, shift_down
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.state import REUSE_SAMPLES, Core, Operand, PipeIndex
+from ascend_sim._engine.timing.profile import charge_job, charge_scalar, current_line, hold
 
 STRETCHES = (1.0, 2.0, 4.0, 16.0)
 
@@ -33,6 +34,13 @@ def trace(
 
 @inline
 def spend_scalar(core: Core, nanoseconds: float) -> None:
+    _advance_scalar(core, nanoseconds)
+    if core.settings.profiles:
+        charge_scalar(core, current_line(core), nanoseconds)
+
+
+@inline
+def _advance_scalar(core: Core, nanoseconds: float) -> None:
     scalar = core.block.pipes[PipeIndex.S]
     add_scaled(scalar.free, scalar.free, nanoseconds, core.chip[0].ones)
     add_scaled(scalar.busy, scalar.busy, nanoseconds, core.chip[0].ones)
@@ -46,7 +54,7 @@ def occupy(core: Core, nanoseconds: float, latency: float, moved_bytes: int) -> 
     pipe = core.block.pipes[job.pipe]
     scales = chip.stretches if moved_bytes else chip.ones
     core.block.result.is_unmeasured |= not chip.capabilities[job.op].is_measured
-    spend_scalar(core, chip.issue_ns)
+    _advance_scalar(core, chip.issue_ns)
     raise_to(pipe.free, core.block.pipes[PipeIndex.S].free)
     # The pipe is busy from issue to completion, but time that two jobs share counts once.
     core.moment = pipe.free
@@ -56,6 +64,8 @@ def occupy(core: Core, nanoseconds: float, latency: float, moved_bytes: int) -> 
     raise_to(pipe.done, core.moment)
     add_scaled(pipe.busy, pipe.busy, 1.0, pipe.done)
     add_scaled(pipe.busy, pipe.busy, -1.0, core.moment)
+    if core.settings.profiles:
+        charge_job(core, core.moment, pipe.done)
     trace(core, job.op, job.pipe, moved_bytes, core.moment, pipe.done)
     raise_to(core.buffers[job.operands[0].owner].written_at, pipe.done)
     for index in range(job.arity):
@@ -68,13 +78,16 @@ def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
     scalar = core.block.pipes[PipeIndex.S]
     core.block.result.is_unmeasured = True
     if core.settings.auto_sync:
-        raise_to(scalar.free, buffer.touched_at if is_write else buffer.written_at)
+        ready = buffer.touched_at if is_write else buffer.written_at
+        hold(core, PipeIndex.S, ready, buffer.toucher_site if is_write else buffer.writer_site)
     core.moment = scalar.free
-    spend_scalar(core, core.chip[0].scalar_access_ns)
+    scalar.site = core.site
+    nanoseconds = core.chip[0].scalar_access_ns
     if buffer.is_global and operand.address >> 6 != core.block.last_line:
         core.block.last_line = operand.address >> 6
         count_traffic(core, operand, 1, is_write, False)
-        spend_scalar(core, core.settings.load_latency_ns)
+        nanoseconds += core.settings.load_latency_ns
+    spend_scalar(core, nanoseconds)
     trace(core, core.job.op, PipeIndex.S, 0, core.moment, scalar.free)
 
 

@@ -96,6 +96,7 @@ def run(
     shape_only: Annotated[
         bool, typer.Option("--shape-only", help="Check and time, with no data.")
     ] = False,
+    lines: options.ShowLines = False,
     trace: Annotated[Path | None, typer.Option(help="Write a Chrome trace, for Perfetto.")] = None,
     op_summary: Annotated[Path | None, typer.Option(help="Write msprof's op_summary CSV.")] = None,
     report: options.ReportPath = None,
@@ -152,7 +153,7 @@ def run(
         document = {"op": op, "soc": device.soc.name, "ok": succeeded, "time_us": device.time_us}
         show_json(document | {"outputs": comparisons, "launches": launches})
     else:
-        _show_run(device, comparisons, is_traced=trace is not None)
+        _show_run(device, comparisons, is_traced=trace is not None, lines=lines)
     return succeeded
 
 
@@ -165,9 +166,13 @@ def _comparison(output: Output) -> dict[str, Any]:
     }
 
 
-def _show_run(device: Device, comparisons: list[dict[str, Any]], *, is_traced: bool) -> None:
+def _show_run(
+    device: Device, comparisons: list[dict[str, Any]], *, is_traced: bool, lines: bool
+) -> None:
     for launch in device.launches:
         say(f"{launch}\n")
+        if lines and launch.timing:
+            say(f"{launch.timing.lines}\n")
     for each in comparisons:
         if each["largest_error"] is None:
             say(f"{each['name']} {each['tensor']}: not compared, as there is no reference")

@@ -56,6 +56,7 @@ def execute(
     suppress: options.Suppress = None,
     pedantic: options.Pedantic = None,
     nan_check: options.NanCheck = False,
+    lines: options.ShowLines = False,
     json: JsonFlag = False,
 ) -> None:
     """Build and run a program that has a main, aclrt calls and launches."""
@@ -78,6 +79,8 @@ def execute(
             sys.stdout.flush()
             if not json:
                 console(stderr=True).print(f"ascend-sim: {_summary(event)}", soft_wrap=True)
+                if lines and isinstance(event, Launch) and event.timing:
+                    console(stderr=True).print(str(event.timing.lines), soft_wrap=True)
             results.send(
                 finding_document(event) if isinstance(event, Finding) else launch_document(event)
             )

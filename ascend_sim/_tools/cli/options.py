@@ -70,6 +70,7 @@ Pedantic: TypeAlias = Annotated[
 NanCheck: TypeAlias = Annotated[
     bool, typer.Option("--nan-check", help="Name the instruction that makes the first NaN.")
 ]
+ShowLines: TypeAlias = Annotated[bool, typer.Option("--lines", help="Show the time by line.")]
 Seed: TypeAlias = Annotated[int, typer.Option(min=0, help="For the random data.")]
 
 

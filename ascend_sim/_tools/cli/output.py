@@ -143,6 +143,8 @@ def launch_document(launch: Launch) -> dict[str, Any]:
         "pipe_us core_us bytes_read bytes_written bandwidth_gbps load_balance roofline_us "
         "bottleneck advice is_validated"
     )
+    if launch.timing:
+        document["lines"] = list(map(dataclasses.asdict, launch.timing.lines))
     return document | {
         name: getattr(launch.timing, name) for name in figures.split() if launch.timing
     }

@@ -53,6 +53,7 @@ class Trial:
         if self.points_are_knobs:
             options["tiling"], params = params, {}
         with Device(soc, timing=True, l2=self.l2, **options) as device:
+            device._profiles = device.check
             try:
                 self.run(**params)
             except CompileError:
