@@ -15,7 +15,7 @@ from ascend_sim._frontends.cpp.chips import Family
 SOURCE_SUFFIXES = (".cpp", ".cc", ".asc")
 _CHIP_FOLDER = re.compile(r"arch\d+")
 _NOT_HOST_CODE = frozenset(("op_api", "tests", "examples", "config", "build", "build_out"))
-_SHARED_HEADERS = ("", "common/inc", "common/inc/op_host", "common/inc/external", "common")
+_SHARED_HEADERS = ("", "common/inc", "common/inc/external", "common")
 _OPBASE_HEADERS = (
     "include",
     "include/op_common",
@@ -175,6 +175,7 @@ class Folder:
         shared = [self.repository / part for part in _SHARED_HEADERS] if self.repository else []
         if opbase := opbase_among(include_dirs):
             shared += [opbase / part for part in _OPBASE_HEADERS]
+        shared += [self.repository / "common/inc/op_host"] if self.repository else []
         return [folder for folder in shared if folder.is_dir()]
 
     def neighbour(self, header: str) -> tuple[str, Path] | None:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
@@ -17,7 +16,7 @@ from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, items_of
 from ascend_sim._folders.folder import plain, snake_case, text_of
 from ascend_sim._folders.prototype import Column, type_ids
 from ascend_sim._frontends.cpp.builds import Options, Unit
-from ascend_sim._frontends.cpp.diagnostics import MissingHeader
+from ascend_sim._frontends.cpp.diagnostics import MissingHeader, error_at
 from ascend_sim._frontends.cpp.headers import INCLUDE, folder_of
 from ascend_sim._frontends.cpp.kernels import CppKernel, CppSource, Recipe
 from ascend_sim._frontends.cpp.store import product
@@ -117,7 +116,7 @@ class Kernels:
                 if plain(kernel.name.rpartition(":")[2]) == plain(name):
                     return kernel
         if len(unit.contents.kernels) != 1:
-            raise UsageError(f"{self.path} has no __global__ function named {self._names[0]}")
+            raise error_at(None, f"{self.path} has no __global__ function named {self._names[0]}")
         return unit.contents.kernels[0]
 
 
@@ -146,8 +145,8 @@ def _arguments(entry: KernelDeclaration, unit: Unit, key: int) -> str:
     if not entry.template_parameters:
         return ""
     if unit.contents.key_parameters is None:
-        raise UsageError(
-            f"{entry.name} is a template, and no ASCENDC_TPL_ARGS_DECL declares its arguments"
+        raise error_at(
+            None, f"{entry.name} is a template, and no ASCENDC_TPL_ARGS_DECL declares its arguments"
         )
     arguments = []
     for index, declared in enumerate(entry.template_parameters):

@@ -29,6 +29,8 @@ _CODE_FLAGS = (
     "-fno-builtin-printf",
     "-gdwarf-4",
 )
+_KERNEL_FLAGS = ("-fno-exceptions", "-fno-threadsafe-statics")
+"""With these, a kernel needs no C++ library."""
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(?:\([\w, .]*\))?")
 
 
@@ -91,10 +93,12 @@ def preprocess(
     preludes: Sequence[Path] = (INCLUDE / "kernel_operator.h",),
     tiling_key: int | None = None,
     tiling_struct: str | None = None,
+    is_program: bool = False,
 ) -> Unit:
     tool = compiler()
     flags = [
         *tool.language_flags,
+        *([] if is_program else _KERNEL_FLAGS),
         *Options(defines=kernel_macros(soc)).flags,
         *([] if tiling_key is None else [f"-DTILING_KEY_VAR={tiling_key}ULL"]),
         *options.flags,
@@ -143,7 +147,7 @@ def library(
     tool, runtime = compiler(), runtime_library()
     flags = [*tool.language_flags, *tool.hook_flags, *_CODE_FLAGS, "-g2" if debug else "-g1"]
     if not is_program:
-        flags += ["-fno-exceptions", "-fno-threadsafe-statics"]
+        flags += _KERNEL_FLAGS
 
     def build(folder: Path) -> Iterable[str]:
         codes = [folder / f"{index}.o" for index in range(len(units))]

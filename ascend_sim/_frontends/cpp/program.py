@@ -77,7 +77,8 @@ def build_program(
         raise UsageError(f"there is no file {absent[0]}")
     options = replace(options, defines={**program_macros(soc), **options.defines})
     units = [
-        builds.preprocess(file.resolve(), soc, options, preludes=_preludes(file)) for file in files
+        builds.preprocess(file.resolve(), soc, options, preludes=_preludes(file), is_program=True)
+        for file in files
     ]
     parameters = {
         kernel.name.rpartition(":")[2]: kernel.parameters

@@ -89,7 +89,7 @@ class _Guesser:
         attrs = {
             each.name: self._values(each, shape)[0]
             for each in self._prototype.attributes
-            if each.is_required
+            if each.default is None
         }
         known = {
             name: np.ones(each.shape, each.dtype.numpy)

@@ -51,12 +51,16 @@ class Trials:
     def findings(self, planned: Planned) -> list[Finding]:
         """Return what a call shows. An error counts only if no filling of the inputs cures it."""
         first = self._run(planned, Filling.RISING)
+        if not self._has_indices(planned):
+            # A reference holds for negative numbers too, or the operator's author has erred.
+            self._confirmed.update(
+                identity_of(each) for each in first.findings if each.kind == "wrong-result"
+            )
         doubtful = first.errors - self._confirmed
-        if self._has_indices(planned):
-            for filling in (Filling.ZEROS, Filling.ONES):
-                if doubtful and not (errors := self._run(planned, filling).errors):
-                    return [each for each in first.findings if each.severity != "error"]
-                doubtful = doubtful and (doubtful & errors or doubtful)
+        for filling in (Filling.ZEROS, Filling.ONES)[: 1 + self._has_indices(planned)]:
+            if doubtful and not (errors := self._run(planned, filling).errors):
+                return [each for each in first.findings if each.severity != "error"]
+            doubtful = doubtful and (doubtful & errors or doubtful)
         self._confirmed |= doubtful
         if not (first.errors or self._subject.op._traits.reference or self._has_indices(planned)):
             return [*first.findings, *self._dependences(planned, first)]

@@ -71,6 +71,15 @@ ASCEND_SIM_UNHOOKED void set_element(View view, int64_t index, T value) {
     view.set_value(index, bits);
 }
 
+// The right side of `dst = src0 + src1`.
+template <typename Compute>
+struct Assignment {
+    Compute compute;
+};
+
+template <typename Compute>
+Assignment(Compute) -> Assignment<Compute>;
+
 // What a kernel attaches to a tensor for its own use.
 class Labels {
 public:
@@ -99,6 +108,11 @@ public:
                                              TPosition position = TPosition::VECCALC)
         : isa::LocalTensor(view), position_(position) {
         dtype = ascend_sim::dtype_of<T>.tag;
+    }
+
+    template <typename Compute>
+    void operator=(const ascend_sim::Assignment<Compute>& result) const {
+        result.compute(*this);
     }
 
     ASCEND_SIM_UNHOOKED LocalTensor operator[](int64_t offset) const {
