@@ -23,7 +23,7 @@ int main() {
 """
 OLDER_KERNEL = """
 #include "kernel_operator.h"
-extern "C" __global__ __aicore__ void raw_copy(__gm__ int32_t* x, __gm__ int32_t* y, int32_t count) {
+extern "C" __global__ __aicore__ void raw_copy(int32_t* x, int32_t* y, int32_t count) {
     for (int32_t index = 0; index < count; ++index) { y[index] = x[index] + 1; }
 }
 """

@@ -26,7 +26,8 @@ STRUCTS = """
 struct Inner { int16_t small; float real; };
 struct Tiling { uint8_t flag; Inner inner; int64_t sizes[2]; };
 __aicore__ void Show(GM_ADDR y, const Tiling& tiling) {
-    Gm<float>(y).SetValue(0, tiling.flag + tiling.inner.small + tiling.inner.real + tiling.sizes[1]);
+    const float sum = tiling.flag + tiling.inner.small + tiling.inner.real + tiling.sizes[1];
+    Gm<float>(y).SetValue(0, sum);
 }
 __global__ __aicore__ void by_value(GM_ADDR y, Tiling tiling) { Show(y, tiling); }
 __global__ __aicore__ void by_pointer(GM_ADDR y, GM_ADDR tiling) {

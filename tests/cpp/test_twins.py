@@ -65,7 +65,7 @@ def test_exploring_rejects_a_tile_that_overflows():
         lambda tile: axpy[32](spec, spec, spec, 2.0, 1 << 15, tile), {"tile": [64, 4096, 16384]}
     )
     assert found.best.params == {"tile": 4096}
-    assert "ub-overflow" in str(found)
+    assert "too many" in found.candidates[-1].rejected
 
 
 def test_the_trace_and_the_report_show_the_users_lines(tmp_path):

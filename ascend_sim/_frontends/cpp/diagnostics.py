@@ -10,6 +10,7 @@ from ascend_sim._base.findings import Finding, Site
 from ascend_sim._frontends.cpp.lacking import lacking_call, missing_header
 
 PACKAGE = Path(__file__).parent
+_HOST_SERVER = PACKAGE.parents[1] / "_folders"
 _MAX_ERRORS = 5
 _MAX_UNREAD_CHARACTERS = 2000
 
@@ -45,7 +46,7 @@ class UndefinedSymbols(CompileError):
 
 def is_users(file: str) -> bool:
     path = Path(file)
-    is_ours = path.is_relative_to(PACKAGE) or path.is_relative_to(cache_root())
+    is_ours = any(map(path.is_relative_to, (PACKAGE, _HOST_SERVER, cache_root())))
     is_system = "ziglang" in path.parts or file.startswith(("/usr/include", "/usr/bin", "/usr/lib"))
     return path.is_absolute() and not (is_ours or is_system)
 

@@ -31,7 +31,7 @@ def probed_layout(
         text, code = folder / f"probe{suffix}", folder / "probe.so"
         text.write_bytes(source)
         # Linking spares us the relocations of an object file.
-        making = ["-O0", "-g2", "-gdwarf-4", "-shared", "-nostdlib"]
+        making = ["-O0", "-g2", "-gdwarf-4", "-shared", "-nodefaultlibs"]
         tool.run(*tool.language_flags, *flags, *complete, *making, text, "-o", code)
         (folder / "layout").write_text(json.dumps(_read_layout(code)))
         text.unlink()

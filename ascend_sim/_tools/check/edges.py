@@ -30,6 +30,8 @@ def kind_of(planned: Planned) -> Hashable:
 class Edges:
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
+        self.tails: list[Planned] = []
+        """The variations that are one element past a boundary."""
         self.crashes: list[tuple[Call, HostCrash]] = []
         """The variations on which the host code crashed."""
 
@@ -103,17 +105,24 @@ class Edges:
                     low, high = ((low + high) // 2, high) if is_below else (low, (low + high) // 2)
                 yield from at((low, high))
         for size, planned in rungs[-1:]:
-            # A field that is no larger than the extent may be a tile, or a core's share.
-            fields = planned.plan.fields.values()
-            units = sorted(
-                {each for each in fields if type(each) is int and _LEAST_UNIT <= each < size}
-            )
             blocks = planned.plan.block_dim
-            bounds = (
-                unit * times for unit in units[:_MAX_UNITS] for times in (1, 2, blocks, 2 * blocks)
-            )
-            yield from at(sorted({bound + step for bound in bounds for step in (-1, 0, 1)}))
+            units = _units(planned, _LEAST_UNIT, size)[:_MAX_UNITS]
+            bounds = [unit * times for unit in units for times in (1, 2, blocks, 2 * blocks)]
+            for tile in units:
+                # With just over a tile for each core, the last core has a boundary of its own.
+                for over in at([tile * blocks + 1]):
+                    before = over.plan.block_dim - 1
+                    bounds += [before * share + tile for share in _units(over, tile + 1, 2 * tile)]
+            tails = at(sorted({bound + 1 for bound in bounds}))
+            self.tails += tails
+            yield from (*tails, *at(sorted({each - less for each in bounds for less in (0, 1)})))
             yield planned
+
+
+def _units(planned: Planned, least: int, limit: int) -> list[int]:
+    """Return the fields in a range. Any of them may be a tile, or a core's share."""
+    fields = planned.plan.fields.values()
+    return sorted({each for each in fields if type(each) is int and least <= each < limit})
 
 
 def _regime(planned: Planned, cores: int) -> tuple[int, bool, bool]:

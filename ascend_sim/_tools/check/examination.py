@@ -77,8 +77,7 @@ class Examination:
         accepted = filter(None, map(subject.plan, written))
         if seeds := list(filter(None, map(self._edges.small_enough, accepted))):
             return sorted(seeds, key=lambda each: not each.call.free_extents)
-        columns = subject.prototype.matching(())
-        guesses = guessed_calls(subject, columns[0], written[:_MAX_NEAR_MISSES]) if columns else ()
+        guesses = guessed_calls(subject, written[:_MAX_NEAR_MISSES])
         tried = []
         for guess in itertools.islice(
             filter(None, map(self._edges.small_enough, guesses)), _MAX_GUESSES_RUN

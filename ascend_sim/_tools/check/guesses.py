@@ -4,10 +4,10 @@ It starts with every input alike. After a refusal it changes one argument at a t
 from any change that earns a refusal which it has not seen.
 """
 
+import heapq
 import itertools
 import re
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,14 +15,15 @@ import numpy as np
 
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._folders.folder import text_of
+from ascend_sim._folders.folder import plain, text_of
 from ascend_sim._folders.prototype import Attribute, Column, Port
 from ascend_sim._tools.check.calls import Call, specs_in
 from ascend_sim._tools.check.subject import Planned, Subject
 
 # The extents differ, so that each can be changed alone, and are whole blocks of every type.
 _SHAPES = ((96, 256), (6, 96, 256), (4, 6, 32, 64), (2, 4, 6, 32, 64), (24576,))
-_MAX_PLANS = 1500
+_MAX_PLANS = 600
+"""From each start."""
 _MAX_WORDS = 24
 _SCALARS: dict[str, list[Any]] = {
     "Int": [1, 0, -1, 2, 3],
@@ -31,24 +32,45 @@ _SCALARS: dict[str, list[Any]] = {
 }
 
 
-def guessed_calls(subject: Subject, column: Column, starts: list[Call]) -> Iterator[Planned]:
-    """Yield accepted calls, the plainest first. `starts` are calls that may be nearly right."""
-    guesser = _Guesser(subject, column)
-    waiting = deque([*map(guesser.completed, starts), *map(guesser.alike, _SHAPES)])
+def guessed_calls(subject: Subject, near_misses: Sequence[Call]) -> Iterator[Planned]:
+    """Yield accepted calls, the plainest first. `near_misses` may be nearly right."""
+    columns = subject.prototype.matching(())
+    if not columns:
+        return
+    guesser = _Guesser(subject, columns[0])
+    starts = [guesser.completed(subject.retyped(each, columns[0])) for each in near_misses]
+    searches = [_search(subject, guesser, each) for each in (*starts, *map(guesser.alike, _SHAPES))]
+    for turn in itertools.zip_longest(*searches):
+        yield from filter(None, turn)
+
+
+def _search(subject: Subject, guesser: "_Guesser", start: Call) -> Iterator[Planned | None]:
+    order = itertools.count()
+    waiting = [(0, next(order), "", start)]
     tried: set[tuple[str, ...]] = set()
     refusals = set()
     while waiting and len(tried) < _MAX_PLANS:
-        call = waiting.popleft()
+        rank, _, changed, call = heapq.heappop(waiting)
         if call.words in tried:
             continue
         tried.add(call.words)
-        if planned := subject.plan(call):
-            yield planned
+        planned = subject.plan(call)
         # The place of a log line is part of its text, and its other numbers are the call's own.
-        refusal = re.sub(r"(?<![:\d])-?\d+[, ]*", "", str(subject.refusal))
-        if (state := (refusal, len(_main_shape(call)))) not in refusals:
-            refusals.add(state)
-            waiting.extend(guesser.neighbours(call))
+        refusal = re.sub(r"(?<![:\d])-?\d+[, ]*", "", str(subject.refusal)).partition(": ")[2]
+        yield planned
+        if refusal not in refusals:
+            refusals.add(refusal)
+            # A complaint about what has just been changed is no progress. One about another
+            # argument is, and says what to change next.
+            rank += 2 if changed and _mentions(refusal, changed) else -1
+            for name, other in guesser.neighbours(call):
+                heapq.heappush(waiting, (rank - _mentions(refusal, name), next(order), name, other))
+
+
+def _mentions(refusal: str, name: str) -> bool:
+    if len(name) > 2:
+        return plain(name) in plain(refusal)
+    return re.search(rf"\b{name}\b", refusal) is not None
 
 
 def _main_shape(call: Call) -> Shape:
@@ -98,24 +120,28 @@ class _Guesser:
         }
         return replace(call, inputs={**call.inputs, **known}, attrs={**attrs, **call.attrs})
 
-    def neighbours(self, call: Call) -> Iterator[Call]:
+    def neighbours(self, call: Call) -> Iterator[tuple[str, Call]]:
+        """Yield the calls that differ in one argument, each with that argument's name."""
         shape = _main_shape(call)
         inputs, outputs = self._prototype.inputs, self._prototype.outputs
+        for position, port in enumerate(inputs[1:], 1):
+            # Parameters of a kind, such as a scale and a bias, follow one another.
+            alike = [each for each in inputs[position:] if each.name not in self._needed]
+            for choice, operand in enumerate(self._operands(port, shape)):
+                yield port.name, replace(call, inputs={**call.inputs, port.name: operand})
+                if port in alike:
+                    rest = {each.name: self._operands(each, shape)[choice] for each in alike}
+                    yield port.name, replace(call, inputs={**call.inputs, **rest})
         for attribute in self._prototype.attributes:
             for value in self._values(attribute, shape):
-                yield replace(call, attrs={**call.attrs, attribute.name: value})
-        for position, port in enumerate(inputs):
-            for choice, operand in enumerate(self._operands(port, shape)):
-                yield replace(call, inputs={**call.inputs, port.name: operand})
-                # Parameters of a kind, such as a scale and a bias, follow one another.
-                alike = [each for each in inputs[position:] if each.name not in self._needed]
-                if position and len(alike) > 1 and port.name not in self._needed:
-                    rest = {each.name: self._operands(each, shape)[choice] for each in alike}
-                    yield replace(call, inputs={**call.inputs, **rest})
+                yield attribute.name, replace(call, attrs={**call.attrs, attribute.name: value})
+        for port in inputs[:1]:
+            for operand in self._operands(port, shape):
+                yield port.name, replace(call, inputs={**call.inputs, port.name: operand})
         for port in outputs:
             if self._prototype.updated_input(port) is None:
                 for operand in self._tensors(port, shape):
-                    yield replace(call, outputs={**call.outputs, port.name: operand})
+                    yield port.name, replace(call, outputs={**call.outputs, port.name: operand})
 
     def _operands(self, port: Port, shape: Shape) -> list[Any]:
         if port.name in self._needed and not port.is_list:

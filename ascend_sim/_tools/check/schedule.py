@@ -12,7 +12,7 @@ _MAX_TYPES_IN_MODES = 8
 
 
 def scheduled(edges: Edges, seeds: Sequence[Planned]) -> Iterator[Planned]:
-    """Yield each key and type first, then each kind of plan, and then the other edges."""
+    """Yield each key and type first, then each kind of plan and each tail of 1, and then the other edges."""
     tried: set[tuple[str, ...]] = set()
     for planned in _candidates(edges, seeds):
         if planned.call.words not in tried:
@@ -31,9 +31,10 @@ def _candidates(edges: Edges, seeds: Sequence[Planned]) -> Iterator[Planned]:
     widths = _distinct([*varied[:1], *typed], _width)[:_MAX_TYPES_AT_EDGES]
     for each in _distinct([*varied, *widths], _build):
         found += edges.at_each_edge(each)
-    found.sort(key=lambda each: each.call.size)
+    found.sort(key=_size)
     yield from _distinct(found, _build)
-    yield from _distinct(found, kind_of)
+    turns = itertools.zip_longest(_distinct(found, kind_of), sorted(edges.tails, key=_size))
+    yield from filter(None, itertools.chain(*turns))
     # Spread what is left over all sizes, in case the budget ends first.
     yield from (each for start in range(7) for each in found[start::7])
 
@@ -43,6 +44,10 @@ def _distinct(found: Iterable[Planned], key: Callable[[Planned], Hashable]) -> l
     for planned in found:
         first.setdefault(key(planned), planned)
     return list(first.values())
+
+
+def _size(planned: Planned) -> int:
+    return planned.call.size
 
 
 def _key(planned: Planned) -> Hashable:

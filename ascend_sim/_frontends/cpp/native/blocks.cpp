@@ -47,17 +47,17 @@ void report_signal(Block& block) {
 
 Call begin_call(Routine& routine) {
     Block& block = block_in_hand();
+    const void* frame = __builtin_frame_address(0);
     if (!block.keeps_site) {
         if (block.store.size != 0) {
             commit_store(block);
         }
-        const void* frame = __builtin_frame_address(0);
         *block.site = site_of(0, frame, block.stack_top);
-        // The engine, and the Python that it may call, need the rest of the stack.
-        if (block.stack_top - reinterpret_cast<uintptr_t>(frame) > STACK_LIMIT_BYTES) {
-            block.fatal_signal = "the kernel overflows its stack";
-            leave(block, 0);
-        }
+    }
+    // The engine, and the Python that it may call, need the rest of the stack.
+    if (block.stack_top - reinterpret_cast<uintptr_t>(frame) > STACK_LIMIT_BYTES) {
+        block.fatal_signal = "the kernel overflows its stack";
+        leave(block, 0);
     }
     block.is_in_engine = true;
     if (routine.code == nullptr) {
