@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "ascend_sim/host/tiling_layout.h"
 #include "server.h"
 
 const std::vector<int64_t> ge::UNKNOWN_SHAPE{UNKNOWN_DIM};

@@ -52,7 +52,7 @@ def filled(call: Call, filling: Filling, indices: set[str]) -> dict[str, Any]:
             pool = _pool(zlib.crc32(name.encode()), spec.dtype, filling is Filling.RISING)
             return _as_given(np.resize(pool, spec.shape), spec)
         if filling is Filling.RISING:
-            return as_tensor(np.arange(spec.size).reshape(spec.shape) % bound, spec.dtype)
+            return as_tensor((np.arange(spec.size) % bound).reshape(spec.shape), spec.dtype)
         return as_tensor(np.full(spec.shape, filling is Filling.ONES), spec.dtype)
 
     inputs = map_specs(fill, call.inputs)

@@ -63,8 +63,19 @@ def _search(subject: Subject, guesser: "_Guesser", start: Call) -> Iterator[Plan
             # A complaint about what has just been changed is no progress. One about another
             # argument is, and says what to change next.
             rank += 2 if changed and _mentions(refusal, changed) else -1
+            for other in _with_named_extents(call, str(subject.refusal)):
+                heapq.heappush(waiting, (rank - 1, next(order), "", other))
             for name, other in guesser.neighbours(call):
                 heapq.heappush(waiting, (rank - _mentions(refusal, name), next(order), name, other))
+
+
+def _with_named_extents(call: Call, refusal: str) -> Iterator[Call]:
+    """A refusal that names one of the call's extents often names the one that it wants, too."""
+    numbers = set(map(int, re.findall(r"(?<![:\w])\d{1,5}\b", refusal)))
+    extents = {each for spec in specs_in(call.inputs.values()) for each in spec.shape}
+    for extent, wanted in itertools.product(sorted(numbers & extents), sorted(numbers - extents)):
+        if extent > 1 and wanted:
+            yield call.resized({extent: wanted})
 
 
 def _mentions(refusal: str, name: str) -> bool:

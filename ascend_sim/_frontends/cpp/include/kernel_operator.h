@@ -19,6 +19,7 @@
 #include "ascend_sim/kernel/reductions.h"
 #include "ascend_sim/kernel/scalars.h"
 #include "ascend_sim/kernel/select.h"
+#include "ascend_sim/kernel/signatures.h"
 #include "ascend_sim/kernel/sorting.h"
 #include "ascend_sim/kernel/special_registers.h"
 #include "ascend_sim/kernel/symbols.h"

@@ -39,6 +39,11 @@ inline errno_t strcpy_s(char* target, size_t room, const char* source) {
     return memcpy_s(target, room, source, strlen(source) + 1);
 }
 
+inline errno_t strcat_s(char* target, size_t room, const char* source) {
+    const size_t used = strnlen(target, room);
+    return strcpy_s(target + used, room - used, source);
+}
+
 template <typename... Args>
 int sprintf_s(char* target, size_t room, const char* format, Args... args) {
     const int length = snprintf(target, room, format, args...);

@@ -32,6 +32,15 @@
 #include "ascend_sim/host/tiling_data.h"
 #include "securec.h"
 
+#ifdef ASCEND_SIM_CHIP
+#include "ascend_sim/host/tiling_layout.h"
+#endif
+
+// Host code counts on the vendor's headers to have declared these.
+using std::map;
+using std::string;
+using std::vector;
+
 namespace AscendC {}
 namespace matmul_tiling {}
 

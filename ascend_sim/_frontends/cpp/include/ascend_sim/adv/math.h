@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascend_sim/adv/common.h"
+#include "ascend_sim/kernel/signatures.h"
 
 namespace ascend_sim {
 
@@ -49,6 +50,11 @@ ASCEND_SIM_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig)
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, \
               int64_t calCount = isa::adv::ALL) { \
         Name<T, isReuseSource, config>(dst, src, ascend_sim::stack(), calCount); \
+    } \
+    template <typename T, bool isReuseSource = false, typename Count, \
+              ascend_sim::Exactly<Count, uint32_t> = 0> \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Count calCount) { \
+        Name<T, isReuseSource>(dst, src, ascend_sim::stack(), calCount); \
     }
 
 #define ASCEND_SIM_ADV_OF_TWO(Name, call, First, Second) \
