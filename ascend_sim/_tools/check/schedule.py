@@ -12,7 +12,7 @@ _MAX_TYPES_IN_MODES = 8
 
 
 def scheduled(edges: Edges, seeds: Sequence[Planned]) -> Iterator[Planned]:
-    """Yield each key and type first, then each kind of plan and each tail of 1, and then the other edges."""
+    """Yield each key and type, then each kind of plan and tail of 1, then the other edges."""
     tried: set[tuple[str, ...]] = set()
     for planned in _candidates(edges, seeds):
         if planned.call.words not in tried:

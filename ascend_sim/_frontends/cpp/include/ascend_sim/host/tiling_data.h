@@ -130,7 +130,12 @@ private:
     } \
     ;
 
+// It tells an operator's kernel which class to read. A whole program has no such kernel.
+#ifdef ASCEND_SIM_CHIP
+#define REGISTER_TILING_DATA_CLASS(key, Name)
+#else
 #define REGISTER_TILING_DATA_CLASS(key, Name) \
     static const bool ASCEND_SIM_UNIQUE(registered_, __COUNTER__) = \
         ascend_sim::register_tiling_class(#key, \
                                           []() -> optiling::TilingDef* { return new Name(); });
+#endif
