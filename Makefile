@@ -1,15 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# With no C++ compiler on the path, pip brings one.
+COMPILER := $(if $(shell command -v clang++ || command -v g++),,.venv/has-cpp)
+
 .PHONY: demo quick test lint bench
 
-demo: .venv/has-core
+demo: .venv/has-core $(COMPILER)
 	$(BIN)/ascend-sim demo
 
-quick: .venv/has-test
+quick: .venv/has-test $(COMPILER)
 	$(BIN)/python -m pytest -m "not slow" $(ARGS)
 
-test: .venv/has-test
+test: .venv/has-test $(COMPILER)
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/has-lint .venv/has-test
@@ -19,7 +22,7 @@ lint: .venv/has-lint .venv/has-test
 	$(BIN)/lint-imports
 	$(BIN)/python .ci/lint_cpp.py
 
-bench: .venv/has-test .venv/has-bench
+bench: .venv/has-test .venv/has-bench $(COMPILER)
 	$(BIN)/python -m pytest bench $(ARGS)
 
 $(BIN)/python:

@@ -78,7 +78,10 @@ class Check:
     @property
     def summary(self) -> str:
         counts = Counter(each.status for each in self.operators)
-        return ", ".join(f"{count} {status}" for status, count in counts.most_common())
+        return "Operators: " + ", ".join(
+            f"{count} {'with ' * (status == 'findings')}{status}"
+            for status, count in counts.most_common()
+        )
 
     def save_junit(self, path: FilePath) -> None:
         from ascend_sim._tools.check.formats import junit

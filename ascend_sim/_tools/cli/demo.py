@@ -1,10 +1,15 @@
 """`demo`: the main job on one screen."""
 
+import contextlib
+import textwrap
 import time
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ascend_sim._base.dtypes import FLOAT32
-from ascend_sim._base.errors import TilingError
+from ascend_sim._base.errors import KernelError, TilingError, UsageError
 from ascend_sim._base.soc import FAMILY_SOCS
 from ascend_sim._runtime.device import Device
 from ascend_sim._tools.calls import example_call, run_beside_reference, with_data
@@ -13,7 +18,9 @@ from ascend_sim._tools.cli.output import (
     JsonFlag,
     console,
     error_document,
+    finding_document,
     launch_document,
+    say,
     show_json,
 )
 
@@ -27,9 +34,14 @@ _PADDING = (2, 2, 1, 1)
 
 
 def demo(json: JsonFlag = False) -> bool:
-    """Run circular pad backward on A2, meet its width cap, and get past it on 950."""
+    """Find a race in a C++ kernel. Then meet A2's width cap, and get past it on 950."""
+    race = _run_cpp()
+    if not json:
+        console().print("1. An Ascend C kernel that forgets a flag", style="bold")
+        say(textwrap.indent(race["text"], "   "))
+        say()
     steps = []
-    for number, (title, family, width) in enumerate(_STEPS, 1):
+    for number, (title, family, width) in enumerate(_STEPS, 2):
         if not json:
             console().print(f"{number}. {title}: float32 {[*_PLANES, width]}", style="bold")
         steps.append(_run(FAMILY_SOCS[family], width))
@@ -37,8 +49,24 @@ def demo(json: JsonFlag = False) -> bool:
             _show(steps[-1])
     succeeded = [step["ok"] for step in steps] == [True, False, True]
     if json:
-        show_json({"ok": succeeded, "steps": steps})
+        show_json({"ok": succeeded, "cpp": race, "steps": steps})
     return succeeded
+
+
+def _run_cpp() -> dict[str, Any]:
+    from ascend_sim._frontends.cpp.kernels import load_cpp
+
+    try:
+        twice = load_cpp(Path(__file__).with_suffix(".asc"))["twice"]
+    except UsageError as error:
+        return {"findings": [], "text": f"Skipped: {error}"}
+    with Device() as device, contextlib.suppress(KernelError):
+        twice[1](np.ones(256, np.float32), np.empty(256, np.float32))
+    findings = device.launches[0].findings
+    return {
+        "findings": list(map(finding_document, findings)),
+        "text": "\n".join(map(str, findings)),
+    }
 
 
 def _run(soc: str, width: int) -> dict[str, Any]:
