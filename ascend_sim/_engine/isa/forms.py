@@ -28,7 +28,7 @@ from ascend_sim._engine.machine.state import Core, attached, emit_current_core
 
 F = TypeVar("F", bound=Function)
 
-_OWN_FOLDER = str(Path(__file__).parent / "adv")
+_OWN_FOLDER = str(Path(__file__).parent)
 _VIEW_METHODS = ("__getitem__", "__add__", "reinterpret_cast", "set_global_buffer")
 MUTATORS: set[str] = set()
 """The methods that change their handle. Compiled code assigns their result to its variable."""
@@ -41,7 +41,7 @@ def site_at(address: int) -> Site | None:
 
 
 def emit_site(at: Emitter) -> None:
-    """Tell the core which line of the kernel is running. A high-level call keeps its caller's."""
+    """Tell the core which line of the kernel is running. An instruction's steps keep its line."""
     if at.loc is not None and not at.loc.filename.startswith(_OWN_FOLDER):
         site = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
         core = emit_current_core(at)
