@@ -53,9 +53,9 @@ _TOPICS = {
 _HIGH_LEVEL_TOPICS = {
     "Element by element": "pieces rounding exponentials powers activations",
     "Along an axis": "reductions broadcast sequences ranking",
-    "Softmax": "softmax",
+    "Softmax": "softmax flash",
     "Normalisation": "norms norm_gradients moments",
-    "Quantisation, masks and layouts": "quantisation filters reshaping scratch",
+    "Quantisation, masks and layouts": "quantisation filters reshaping formats scratch",
 }
 _HOST_FINDINGS = {"unwritten-output": "warning"}
 """The kinds that only the launcher makes, with no `Fault`."""

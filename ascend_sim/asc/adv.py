@@ -28,6 +28,13 @@ from ascend_sim._engine.isa.adv.exponentials import (
     tanh,
 )
 from ascend_sim._engine.isa.adv.filters import MaskShape, drop_out, select
+from ascend_sim._engine.isa.adv.flash import (
+    SoftMaxParams,
+    softmax_flash,
+    softmax_flash_v2,
+    softmax_flash_v3,
+)
+from ascend_sim._engine.isa.adv.formats import DataFormat, trans_data
 from ascend_sim._engine.isa.adv.moments import (
     BatchNormShape,
     GroupNormShape,
@@ -101,8 +108,6 @@ from ascend_sim._engine.isa.adv.softmax import (
     log_softmax,
     simple_softmax,
     softmax,
-    softmax_flash,
-    softmax_flash_v2,
     softmax_grad,
     softmax_grad_front,
 )
@@ -121,6 +126,7 @@ __all__ = [
     "AntiQuantShapeInfo",
     "BatchNormTiling",
     "CumSumInfo",
+    "DataFormat",
     "DeepNormTiling",
     "DequantParams",
     "DropOutShapeInfo",
@@ -134,6 +140,7 @@ __all__ = [
     "ReducePattern",
     "RmsNormTiling",
     "SelectWithBytesMaskShapeInfo",
+    "SoftMaxParams",
     "SoftMaxShapeInfo",
     "SoftmaxTiling",
     "SumParams",
@@ -213,6 +220,7 @@ __all__ = [
     "softmax",
     "softmax_flash",
     "softmax_flash_v2",
+    "softmax_flash_v3",
     "softmax_grad",
     "softmax_grad_front",
     "sum",
@@ -221,6 +229,7 @@ __all__ = [
     "tan",
     "tanh",
     "top_k",
+    "trans_data",
     "transpose",
     "trunc",
     "un_pad",

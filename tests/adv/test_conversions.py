@@ -139,3 +139,21 @@ def test_nz_data_is_rearranged(kind, layout):
     x = normal((2, 16, 16, 32), "f2")
     (y,) = results(lambda y, s: adv.transpose(y, s, None, kind, x.shape), [x], in_strips(x))
     assert (y.ravel() == layout(x).ravel()).all()
+
+
+@pytest.mark.parametrize("other", [adv.DataFormat.NDC1HWC0, adv.DataFormat.FRACTAL_Z_3D])
+def test_trans_data_there_and_back(other):
+    shape, plain = (3, 20, 2, 3, 7), adv.DataFormat.NCDHW
+    x = normal((3, 20, 2, 32), "f2")
+    is_fractal = other == adv.DataFormat.FRACTAL_Z_3D
+    whole = np.pad(x[..., :21], ((0, 13 * is_fractal), (0, 12), (0, 0), (0, 0)))
+    axes = (3, 1, 4, 0, 2) if is_fractal else (0, 3, 1, 4, 2)
+    expected = whole.reshape(-1, 2, 16, 2, 21).transpose(axes)
+
+    def body(packed, again, x):
+        adv.trans_data(packed, x, None, plain, other, shape)
+        adv.trans_data(again, packed, None, other, plain, shape)
+
+    packed, again = results(body, [np.ones_like(expected), np.ones_like(x)], x)
+    assert (packed == expected).all()
+    assert (again[..., :21] == x[..., :21]).all()

@@ -82,6 +82,20 @@ def test_the_first_flash_softmax_divides_at_each_step():
     assert_near(np.hstack([a * factors[:, :1], b]), softmax(np.hstack([first, second])), scale=0.1)
 
 
+def test_two_steps_of_pasa_undo_the_shift_of_each_eighth():
+    alpha, scores = 0.75, normal((2, 8, 8, 64), "f4") + np.arange(8)[:, None] / 4
+    shifted = (scores - alpha * scores.mean(axis=-1, keepdims=True)).astype("f2").reshape(2, 8, 512)
+
+    def body(a, b, means, sums, maxima, factors):
+        for step, x in enumerate((a, b)):
+            state, params = (means, sums, maxima), adv.SoftMaxParams(8, 512, 8, 512, 2, 8, alpha)
+            adv.softmax_flash_v3(x, *state, x, factors, *state, None, params, step == 1)
+
+    a, b, _, sums, _, factors = results(body, [*shifted, *[blocks(8, "f4")] * 3, blocks(8, "f2")])
+    whole = np.hstack([a * factors[:, :1].astype("f4"), b]) / sums[:, :1]
+    np.testing.assert_allclose(whole, softmax(np.hstack(scores.reshape(2, 8, 512))), rtol=4e-3)
+
+
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_the_gradient(dtype):
     y, slope = softmax(normal((11, 96), dtype)).astype(dtype), normal((11, 96), dtype, 1)

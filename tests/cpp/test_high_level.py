@@ -76,6 +76,8 @@ def conversions():
     adv.select(slot(5), slot(0), 9.0, slot(2, asc.uint8), temporary(512), rows)
     adv.pad(slot(6), slot(0), adv.PadParams(1, 2, 5), adv.PadTiling(8, 13, 13))
     adv.transpose(slot(7), slot(0), adv.TransposeType.TRANSPOSE_ND2ND_ONLY, (16, 32))
+    formats = adv.DataFormat.NCDHW, adv.DataFormat.NDC1HWC0
+    adv.trans_data(slot(8, asc.float16), slot(0, asc.float16), *formats, (1, 5, 2, 3, 4))
 
 
 def memory():
@@ -128,3 +130,15 @@ extern "C" __global__ __aicore__ void wide() {
 }"""
     with pytest.raises(sim.CompileError, match="only the default algorithm of Sin"):
         written(tmp_path, source).wide[1]()
+
+
+def test_an_instruction_that_is_made_of_others_keeps_its_line(tmp_path):
+    source = """
+extern "C" __global__ __aicore__ void rank() {
+    Duplicate(Ub<float>(256), 1.0f, 256);
+    Sort<float, true>(Ub<float>(128, 1024), Ub<float>(64), Ub<uint32_t>(64, 256),
+                      Ub<float>(128, 2048), 2);
+}"""
+    with sim.Device("Ascend910B1", timing=True) as device:
+        written(tmp_path, source).rank[1]()
+    assert {row.site.line for row in device.launches[0].timing.lines} == {3, 4}

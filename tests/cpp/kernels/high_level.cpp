@@ -86,4 +86,9 @@ extern "C" __global__ __aicore__ void conversions(GM_ADDR memory) {
     Pad(Slot(6), Slot(0), {1, 2, 5}, pad);
     ConfusionTransposeTiling turn{16, 32};
     Transpose(Slot(7), Slot(0), TransposeType::TRANSPOSE_ND2ND_ONLY, turn);
+    static constexpr TransDataConfig config{DataFormat::NCDHW, DataFormat::NDC1HWC0};
+    const Layout from = MakeLayout(MakeShape(1, 5, 2, 3, 4), MakeStride());
+    const Layout to = MakeLayout(MakeShape(1, 2, 1, 3, 4, 16), MakeStride());
+    TransData<config>(Slot<half>(8), Slot<half>(0),
+                      TransDataParams<decltype(from), decltype(to)>{from, to});
 }

@@ -1,4 +1,4 @@
-"""Softmax along the rows of a matrix, its gradient, and the steps of flash attention."""
+"""Softmax along the rows of a matrix, and its gradient."""
 
 import math
 
@@ -53,7 +53,7 @@ class SoftMaxShapeInfo(Record):
     ori_src_k: int = 0
 
 
-class _Job(Record):
+class Job(Record):
     dst: Tile
     src: Tile
     columns: int
@@ -63,7 +63,7 @@ class _Job(Record):
     """Whether a statistic has one element for each row, and not a block."""
 
 
-_FROM_TILING = SoftMaxShapeInfo()
+FROM_TILING = SoftMaxShapeInfo()
 
 
 @routine
@@ -74,7 +74,7 @@ def _shaped(tensor: LocalTensor, tiling: SoftmaxExtents, shape: SoftMaxShapeInfo
 
 
 @routine
-def _begin(
+def open_job(
     dst: LocalTensor,
     src: LocalTensor,
     temp: LocalTensor,
@@ -82,13 +82,13 @@ def _begin(
     shape: SoftMaxShapeInfo,
     statistics: int,
     is_compact: bool = False,
-) -> _Job:
+) -> Job:
     require_alike(dst, src, FLOATS)
     target, source = _shaped(dst, tiling, shape), _shaped(src, tiling, shape)
     columns = shape.ori_src_k or source.columns
     require_range(current_core(), "ori_src_k", columns, 0, source.columns)
     batches = into_batches(temp, target, source, src._dtype != tags.FLOAT32, statistics)
-    return _Job(target, source, columns, batches, is_compact)
+    return Job(target, source, columns, batches, is_compact)
 
 
 @inline
@@ -98,7 +98,7 @@ def _blocks(tensor: LocalTensor, row: int, rows: int) -> Tile:
 
 
 @routine
-def _write(job: _Job, dst: LocalTensor, row: int, values: Tile) -> None:
+def write_statistic(job: Job, dst: LocalTensor, row: int, values: Tile) -> None:
     require_type(dst, FLOATS)
     if job.is_compact:
         store(job.batches, dst, row, values)
@@ -108,7 +108,7 @@ def _write(job: _Job, dst: LocalTensor, row: int, values: Tile) -> None:
 
 
 @routine
-def _read(job: _Job, values: Tile, src: LocalTensor, row: int) -> None:
+def read_statistic(job: Job, values: Tile, src: LocalTensor, row: int) -> None:
     require_type(src, FLOATS)
     if job.is_compact:
         load(job.batches, values, src, row)
@@ -118,7 +118,7 @@ def _read(job: _Job, values: Tile, src: LocalTensor, row: int) -> None:
 
 
 @routine
-def _operands(job: _Job, row: int) -> tuple[Tile, Tile]:
+def operands_at(job: Job, row: int) -> tuple[Tile, Tile]:
     """Return where a batch's result is worked out, and its source, both in float32."""
     source = v.widened(rows_of(job.src, row, job.batches.step), job.batches.tiles)
     is_wide = job.src.first._dtype == tags.FLOAT32
@@ -126,22 +126,22 @@ def _operands(job: _Job, row: int) -> tuple[Tile, Tile]:
 
 
 @routine
-def _powers(job: _Job, out: Tile, x: Tile, largest: Tile) -> None:
+def shifted_exp(job: Job, out: Tile, x: Tile, largest: Tile) -> None:
     per_row(job.batches, Op.SUB, out, x, largest)
     v.exp(out, out)
 
 
 @routine
-def _softmax(job: _Job, sums: LocalTensor, maxima: LocalTensor, is_logarithm: bool) -> None:
+def _softmax(job: Job, sums: LocalTensor, maxima: LocalTensor, is_logarithm: bool) -> None:
     batches = job.batches
     for row in range(0, job.src.rows, batches.step):
-        out, x = _operands(job, row)
+        out, x = operands_at(job, row)
         values = statistic(batches, 0, x.rows)
         fold_into(batches, Op.MAX, values, x, job.columns)
-        _write(job, maxima, row, values)
-        _powers(job, out, x, values)
+        write_statistic(job, maxima, row, values)
+        shifted_exp(job, out, x, values)
         fold_into(batches, Op.ADD, values, out, job.columns)
-        _write(job, sums, row, values)
+        write_statistic(job, sums, row, values)
         per_row(batches, Op.DIV, out, out, values)
         if is_logarithm:
             v.ln(out, out)
@@ -157,7 +157,7 @@ def softmax(
     src: LocalTensor,
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
     reuse_source: bool = False,
     basic_block: bool = False,
     data_format_nz: bool = False,
@@ -165,7 +165,7 @@ def softmax(
     """The softmax of each row, in float32. Its sum and its maximum each fill a block."""
     if data_format_nz:
         report(current_core(), LACKING, "softmax in the NZ format")
-    _softmax(_begin(dst, src, temp_buffer, tiling, shape_info, 1), sum, max, False)
+    _softmax(open_job(dst, src, temp_buffer, tiling, shape_info, 1), sum, max, False)
 
 
 @library_form
@@ -174,9 +174,9 @@ def softmax(
     src: LocalTensor,
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
 ) -> None:
-    _softmax(_begin(dst, src, temp_buffer, tiling, shape_info, 1), NO_TENSOR, NO_TENSOR, False)
+    _softmax(open_job(dst, src, temp_buffer, tiling, shape_info, 1), NO_TENSOR, NO_TENSOR, False)
 
 
 @library_call
@@ -187,10 +187,10 @@ def log_softmax(
     src: LocalTensor,
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
 ) -> None:
     """The logarithm of `softmax`. As the vendor documents it, that is to base 10."""
-    _softmax(_begin(dst, src, temp_buffer, tiling, shape_info, 1), sum, max, True)
+    _softmax(open_job(dst, src, temp_buffer, tiling, shape_info, 1), sum, max, True)
 
 
 @library_call
@@ -201,100 +201,18 @@ def simple_softmax(
     src: LocalTensor,
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
 ) -> None:
     """e ** (src - in_max) / in_sum, from the statistics that `softmax` wrote."""
-    job = _begin(dst, src, temp_buffer, tiling, shape_info, 1)
+    job = open_job(dst, src, temp_buffer, tiling, shape_info, 1)
     for row in range(0, job.src.rows, job.batches.step):
-        out, x = _operands(job, row)
+        out, x = operands_at(job, row)
         values = statistic(job.batches, 0, x.rows)
-        _read(job, values, in_max, row)
-        _powers(job, out, x, values)
-        _read(job, values, in_sum, row)
+        read_statistic(job, values, in_max, row)
+        shifted_exp(job, out, x, values)
+        read_statistic(job, values, in_sum, row)
         per_row(job.batches, Op.DIV, out, out, values)
         v.convert(rows_of(job.dst, row, x.rows), out)
-
-
-class _Running(Record):
-    """The statistics of a softmax that takes its columns in several calls."""
-
-    sums: LocalTensor
-    maxima: LocalTensor
-    factors: LocalTensor
-    earlier_sums: LocalTensor
-    earlier_maxima: LocalTensor
-    own_maxima: LocalTensor
-
-
-@routine
-def _flash(job: _Job, running: _Running, is_update: bool, is_divided: bool) -> None:
-    batches = job.batches
-    for row in range(0, job.src.rows, batches.step):
-        out, x = _operands(job, row)
-        values, factor = statistic(batches, 0, x.rows), statistic(batches, 1, x.rows)
-        earlier = statistic(batches, 2, x.rows)
-        fold_into(batches, Op.MAX, values, x, job.columns)
-        if is_update:
-            _write(job, running.own_maxima, row, values)
-            _read(job, factor, running.earlier_maxima, row)
-            _read(job, earlier, running.earlier_sums, row)
-            v.larger(values, values, factor)
-            v.sub(factor, factor, values)
-            v.exp(factor, factor)
-            v.mul(earlier, earlier, factor)
-        _write(job, running.maxima, row, values)
-        _powers(job, out, x, values)
-        fold_into(batches, Op.ADD, values, out, job.columns)
-        if is_update:
-            v.add(values, values, earlier)
-            if is_divided:
-                v.div(factor, earlier, values)
-            _write(job, running.factors, row, factor)
-        _write(job, running.sums, row, values)
-        if is_divided:
-            per_row(batches, Op.DIV, out, out, values)
-        v.convert(rows_of(job.dst, row, x.rows), out)
-
-
-@library_call
-def softmax_flash(
-    dst: LocalTensor,
-    sum: LocalTensor,
-    max: LocalTensor,
-    src: LocalTensor,
-    exp_max: LocalTensor,
-    in_sum: LocalTensor,
-    in_max: LocalTensor,
-    temp_buffer: OptionalTensor,
-    tiling: SoftmaxExtents,
-    is_update: bool = False,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
-) -> None:
-    """`softmax` of further columns. `exp_max` gets the share of those that came before."""
-    job = _begin(dst, src, temp_buffer, tiling, shape_info, 3)
-    _flash(job, _Running(sum, max, exp_max, in_sum, in_max, NO_TENSOR), is_update, True)
-
-
-@library_call
-def softmax_flash_v2(
-    dst: LocalTensor,
-    exp_sum: LocalTensor,
-    max: LocalTensor,
-    src: LocalTensor,
-    exp_max: LocalTensor,
-    in_exp_sum: LocalTensor,
-    in_max: LocalTensor,
-    temp_buffer: OptionalTensor,
-    tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
-    is_update: bool = False,
-    is_compact: bool = False,
-    out_reduce_max: OptionalTensor = None,
-) -> None:
-    """FlashAttention-2's step, which does not divide. `is_compact` statistics have no blocks."""
-    job = _begin(dst, src, temp_buffer, tiling, shape_info, 3, is_compact)
-    running = _Running(exp_sum, max, exp_max, in_exp_sum, in_max, out_reduce_max)
-    _flash(job, running, is_update, False)
 
 
 @library_call
@@ -305,7 +223,7 @@ def softmax_grad(
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
     is_front: bool = False,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
 ) -> None:
     """(grad - sum(grad * src)) * src. With `is_front`, only that sum, filling a block."""
     require_alike(dst, src, FLOATS)
@@ -313,14 +231,14 @@ def softmax_grad(
     source, gradient = _shaped(src, tiling, shape_info), _shaped(grad, tiling, shape_info)
     target = _blocks(dst, 0, source.rows) if is_front else _shaped(dst, tiling, shape_info)
     batches = into_batches(temp_buffer, target, source, 1 + (src._dtype != tags.FLOAT32), 1)
-    job = _Job(target, source, shape_info.ori_src_k or source.columns, batches, False)
+    job = Job(target, source, shape_info.ori_src_k or source.columns, batches, False)
     for row in range(0, source.rows, batches.step):
         y = v.widened(rows_of(source, row, batches.step), wide_at(batches, 1, 0).first)
         work, total = wide_at(batches, 0, y.rows), statistic(batches, 0, y.rows)
         v.mul(work, v.widened(rows_of(gradient, row, y.rows), work.first), y)
         fold_into(batches, Op.ADD, total, work, job.columns)
         if is_front:
-            _write(job, dst, row, total)
+            write_statistic(job, dst, row, total)
         else:
             per_row(
                 batches, Op.SUB, work, v.widened(rows_of(gradient, row, y.rows), work.first), total
@@ -336,7 +254,7 @@ def softmax_grad_front(
     src: LocalTensor,
     temp_buffer: OptionalTensor,
     tiling: SoftmaxExtents,
-    shape_info: SoftMaxShapeInfo = _FROM_TILING,
+    shape_info: SoftMaxShapeInfo = FROM_TILING,
 ) -> None:
     """The sum of each row of grad * src, filling a block."""
     softmax_grad(dst, grad, src, temp_buffer, tiling, True, shape_info)

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ascend_sim/adv/activations.h"
+#include "ascend_sim/adv/flash.h"
+#include "ascend_sim/adv/formats.h"
 #include "ascend_sim/adv/math.h"
 #include "ascend_sim/adv/norms.h"
 #include "ascend_sim/adv/quantisation.h"

@@ -74,10 +74,13 @@ void ReduceXorSum(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const L
     ReduceXorSum(dst, src0, src1, ascend_sim::stack(), calCount);
 }
 
+enum class CumSumAlgorithm { CUMSUM_ALGORITHM_LINEBYLINE, CUMSUM_ALGORITHM_SKLANSKY };
+
 struct CumSumConfig {
     bool isLastAxis = true;
     bool isReuseSource = false;
     bool outputLastRow = false;
+    CumSumAlgorithm algorithm = CumSumAlgorithm::CUMSUM_ALGORITHM_LINEBYLINE;
 };
 
 inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
@@ -85,6 +88,8 @@ inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 template <typename T, const CumSumConfig& config = defaultCumSumConfig>
 void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow, const LocalTensor<T>& src,
             const ascend_sim::Temporary& sharedTmpBuffer, const CumSumInfo& cumSumInfo) {
+    static_assert(config.algorithm == defaultCumSumConfig.algorithm,
+                  "ascend-sim has only the default algorithm of CumSum");
     isa::adv::cum_sum(dst, ascend_sim::only_if<config.outputLastRow>(lastRow), src, sharedTmpBuffer,
                       cumSumInfo, config.isLastAxis);
 }

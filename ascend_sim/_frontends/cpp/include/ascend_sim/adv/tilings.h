@@ -5,11 +5,17 @@
 #include <stdint.h>
 
 #include "ascend_sim/adv/tiling_fields.h"
+#include "ascend_sim/data_format.h"
 
 namespace AscendC {
 
 enum class ReducePattern : uint32_t { AR, RA };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+
+struct TransDataConfig {
+    DataFormat srcFormat;
+    DataFormat dstFormat;
+};
 
 namespace tiling {
 

@@ -4,6 +4,7 @@
 // a value that the vendor's narrower parameter would wrap around.
 #pragma once
 
+#include "ascend_sim/calls.h"
 #include "ascend_sim/kernel/tensors.h"
 
 namespace AscendC {
@@ -127,6 +128,12 @@ struct AscendCUtils {
     static constexpr int32_t GetC0Count(int32_t elementBytes) {
         return ONE_BLK_SIZE / elementBytes;
     }
+
+    static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
+    static int64_t GetRsvdCnt() { return GetGatherMaskRemainCount(); }
+
+    // 1 keeps infinities and NaNs, and 0 asks for saturation.
+    static void SetOverflow(int64_t mode) { isa::set_ctrl_spr(48, 48, mode); }
 };
 
 template <typename T, typename U>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include "ascend_sim/data_format.h"
 
 enum pipe_t : uint8_t {
     PIPE_S = 0,
@@ -108,8 +109,6 @@ enum class HardEvent : uint8_t {
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 
 enum class ReduceType : uint8_t { SUM, MAX, MIN };
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 using TEventID = int8_t;
 

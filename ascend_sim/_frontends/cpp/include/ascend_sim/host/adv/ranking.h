@@ -31,6 +31,23 @@ inline uint32_t GetSortTmpSize(const platform_ascendc::PlatformAscendC& /*platfo
     return elemCount * ascend_sim::PAIR_BYTES;
 }
 
+enum class SortType { RADIX_SORT, MERGE_SORT };
+
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false;
+    bool hasSrcIndex = false;
+    bool hasDstIndex = false;
+};
+
+inline void GetSortMaxMinTmpSize(const TensorShape& srcShape, TensorDataType /*valueType*/,
+                                 TensorDataType /*indexType*/, bool /*isReuseSource*/,
+                                 const SortConfig& /*config*/, uint32_t& maxValue,
+                                 uint32_t& minValue) {
+    maxValue = minValue =
+        ascend_sim::in_pieces(ascend_sim::elements_of(srcShape), ascend_sim::PAIR_BYTES).most;
+}
+
 inline bool GetTopKMaxMinTmpSize(const platform_ascendc::PlatformAscendC& /*platform*/,
                                  int32_t inner, int32_t outter, bool /*isReuseSource*/,
                                  bool /*isInitIndex*/, TopKMode mode, bool /*isLargest*/,

@@ -68,6 +68,20 @@ void SoftMaxFlashV2TilingFunc(const TensorShape& srcShape, uint32_t /*dataTypeSi
     result = ascend_sim::softmax_tiling(srcShape, dataTypeSize2);
 }
 
+inline void GetSoftMaxFlashV3MaxMinTmpSize(const TensorShape& srcShape, uint32_t dataTypeSize1,
+                                           uint32_t /*dataTypeSize2*/, uint32_t& maxValue,
+                                           uint32_t& minValue, bool /*isUpdate*/,
+                                           bool /*isBasicBlock*/ = false) {
+    ascend_sim::for_softmax(srcShape, dataTypeSize1, 5, 1).into(maxValue, minValue);
+}
+
+template <typename Tiling>
+void SoftMaxFlashV3TilingFunc(const TensorShape& srcShape, uint32_t /*dataTypeSize1*/,
+                              uint32_t dataTypeSize2, uint32_t /*localWorkSpaceSize*/,
+                              Tiling& result, bool /*isUpdate*/, bool /*isBasicBlock*/ = false) {
+    result = ascend_sim::softmax_tiling(srcShape, dataTypeSize2);
+}
+
 inline bool IsBasicBlockInSoftMax(const tiling::SoftMaxTiling& given,
                                   uint32_t /*dataTypeSize*/ = 2) {
     return given.srcM % 8 == 0 && given.srcK % 64 == 0 && given.srcK < 2048;
