@@ -33,7 +33,9 @@ extern "C" __global__ __aicore__ void mathematics(GM_ADDR memory) {
     Sin<float, false>(Slot(3), Slot(0), Temporary(768), 100);
     Power(Slot(4), Slot(0), 2.0f, 100);
     Power<float, false>(Slot(5), 3.0f, Slot(0), Temporary(2048));
-    Log(Slot(6), Slot(4), 100);
+    void (*const logarithm)(const LocalTensor<float>&, const LocalTensor<float>&, uint32_t) =
+        Log<float, false>;
+    logarithm(Slot(6), Slot(4), 100);
     Fmod(Slot(7), Slot(0), Slot(1), 100);
     Exp<float, 8>(Slot(8), Slot(0), 100);
     ClampMin(Slot(9), Slot(0), 0.5f, 100);

@@ -39,6 +39,7 @@ ASCEND_SIM_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig)
     static_assert(static_cast<int>(config.algo) == 0, \
                   "ascend-sim has only the default algorithm of " #Name)
 
+// The second has the vendor's exact type, since kernels pass it as a template's argument.
 #define ASCEND_SIM_ADV_UNARY(Name, call) \
     ASCEND_SIM_ADV_TEMPLATE \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, \
@@ -47,14 +48,12 @@ ASCEND_SIM_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig)
         isa::adv::call(dst, src, sharedTmpBuffer, calCount); \
     } \
     ASCEND_SIM_ADV_TEMPLATE \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, \
-              int64_t calCount = isa::adv::ALL) { \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t calCount) { \
         Name<T, isReuseSource, config>(dst, src, ascend_sim::stack(), calCount); \
     } \
-    template <typename T, bool isReuseSource = false, typename Count, \
-              ascend_sim::Exactly<Count, uint32_t> = 0> \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Count calCount) { \
-        Name<T, isReuseSource>(dst, src, ascend_sim::stack(), calCount); \
+    ASCEND_SIM_ADV_TEMPLATE \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src) { \
+        Name<T, isReuseSource, config>(dst, src, ascend_sim::stack()); \
     }
 
 #define ASCEND_SIM_ADV_OF_TWO(Name, call, First, Second) \
