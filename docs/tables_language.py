@@ -36,6 +36,7 @@ _TOPICS = {
     "copies": "Copies",
     "arithmetic": "Arithmetic and masks",
     "casts": "Casts",
+    "dequantisation": "Scaling into bytes",
     "fused_casts": "Arithmetic that narrows",
     "select": "Comparing and selecting",
     "reductions": "Reductions",
@@ -195,7 +196,7 @@ def structures() -> str:
     rows = (
         [f"`{name}({_fields(cls)})`", _doc(cls)]
         for name, cls in _PUBLIC.items()
-        if name.endswith(("Params", "Info", "SrcList"))
+        if name.endswith(("Params", "ParamsExt", "Info", "SrcList"))
     )
     return _table(["Structure", "Notes"], rows)
 

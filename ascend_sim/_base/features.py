@@ -55,6 +55,7 @@ class Feature(IntEnum):
     """The count forms of And and Or take 32-bit tensors, and count their 16-bit halves."""
     SMALL_SELECT_SCRATCH = auto()
     """Select needs only the first 32 elements of the UB's scratch area."""
+    TRANSPOSE_USES_SCRATCH = auto()
 
 
 _ARCHITECTURES = {
@@ -91,6 +92,7 @@ _ARCHITECTURES = {
     Feature.ROUNDING_SHIFT: "A2",
     Feature.HALFWORD_LOGIC: "A2",
     Feature.SMALL_SELECT_SCRATCH: "A2",
+    Feature.TRANSPOSE_USES_SCRATCH: "950 A2",
 }
 _NAMES = tuple(feature.name.lower() for feature in Feature if feature < Feature.COUNTER_MODE)
 

@@ -20,6 +20,7 @@ class Op(IntEnum):
     IB_WAIT = auto()
     WAIT_PRE_BLOCK = auto()
     NOTIFY_NEXT_BLOCK = auto()
+    GROUP_BARRIER = auto()
     GET_REDUCE_REPEAT_SUM_SPR = auto()
     GET_REDUCE_REPEAT_MAX_MIN_SPR = auto()
     DATA_COPY = auto()
@@ -66,6 +67,7 @@ class Op(IntEnum):
     SUB_RELU_CAST = auto()
     MUL_CAST = auto()
     ADD_DEQ_RELU = auto()
+    CAST_DEQUANT = auto()
     CONVERT = auto()
     LOAD_BOX = auto()
     GATHER_BY_CLASS = auto()
@@ -87,6 +89,7 @@ class Op(IntEnum):
     GATHER_MASK = auto()
     BRCB = auto()
     TRANSPOSE = auto()
+    TRANSPOSE_PLANES = auto()
     TRANS_DATA_TO_5HD = auto()
     SORT32 = auto()
     MRG_SORT = auto()
@@ -200,6 +203,8 @@ TRAITS: dict[Op, Traits] = {
     **_row("add_relu_cast sub_relu_cast", "F i16 | = | = | = | -"),
     **_row("mul_cast", "f16 | = | = | = | -"),
     **_row("add_deq_relu", "i32 | = | - | i32 | -", (3, 3)),
+    **_row("cast_dequant", "i16 i32 | = | - | i16 | -"),
+    **_row("transpose_planes", "b8 b16 b32 bf16 | b8 b16 b32 | - | b8 b16 b32 | -", (3, 3)),
     **_row("sort32", "F | = | = | - | -", (16, 16)),
     **_row("mrg_sort", "F | = | = | - | -", (16, 16)),
     **_row("get_reduce_repeat_sum_spr", "F | = | - | - | -"),

@@ -40,9 +40,10 @@ from ascend_sim._engine.isa.arithmetic import (
     sub,
     sub_relu,
 )
-from ascend_sim._engine.isa.casts import cast, set_deq_scale
+from ascend_sim._engine.isa.casts import cast, deq_factors, set_deq_scale
 from ascend_sim._engine.isa.copies import data_copy, data_copy_pad, set_pad_value
 from ascend_sim._engine.isa.cross_core import (
+    GroupBarrier,
     cross_core_set_flag,
     cross_core_wait_flag,
     ib_set,
@@ -51,6 +52,7 @@ from ascend_sim._engine.isa.cross_core import (
     notify_next_block,
     wait_pre_block,
 )
+from ascend_sim._engine.isa.dequantisation import cast_dequant
 from ascend_sim._engine.isa.dtypes import (
     DataType,
     bfloat16,
@@ -86,6 +88,7 @@ from ascend_sim._engine.isa.enums import (
     RoundMode,
     SelMode,
     TPosition,
+    TransposeType,
 )
 from ascend_sim._engine.isa.fused_casts import add_deq_relu, add_relu_cast, mul_cast, sub_relu_cast
 from ascend_sim._engine.isa.gathers import (
@@ -107,6 +110,7 @@ from ascend_sim._engine.isa.params import (
     GatherMaskParams,
     GatherRepeatParams,
     TransDataTo5HDParams,
+    TransposeParamsExt,
     UnaryRepeatParams,
 )
 from ascend_sim._engine.isa.pipe import TBuf, TBufPool, TPipe, TQue, TQueBind, get_tpipe_ptr
@@ -210,6 +214,7 @@ __all__ = [
     "GatherRepeatParams",
     "GlobalAddress",
     "GlobalTensor",
+    "GroupBarrier",
     "HardEvent",
     "Kernel",
     "LocalTensor",
@@ -230,6 +235,8 @@ __all__ = [
     "TQue",
     "TQueBind",
     "TransDataTo5HDParams",
+    "TransposeParamsExt",
+    "TransposeType",
     "UnaryRepeatParams",
     "abs",
     "add",
@@ -250,6 +257,7 @@ __all__ = [
     "block_reduce_sum",
     "brcb",
     "cast",
+    "cast_dequant",
     "ceildiv",
     "compare",
     "compare_scalar",
@@ -263,6 +271,7 @@ __all__ = [
     "data_copy",
     "data_copy_pad",
     "data_sync_barrier",
+    "deq_factors",
     "div",
     "double",
     "dump_tensor",

@@ -81,7 +81,6 @@ from ascend_sim._engine.isa.adv.reductions import (
 from ascend_sim._engine.isa.adv.reshaping import (
     PadParams,
     PadShape,
-    TransposeType,
     UnPadParams,
     pad,
     transpose,
@@ -112,6 +111,7 @@ from ascend_sim._engine.isa.adv.softmax import (
     softmax_grad_front,
 )
 from ascend_sim._engine.isa.adv.special import digamma, erf, erfc, lgamma
+from ascend_sim._engine.isa.enums import TransposeType
 from ascend_sim._frontends.python.tilings import RmsNormTiling, SoftmaxTiling
 
 DropOutShapeInfo = SelectWithBytesMaskShapeInfo = MaskShape

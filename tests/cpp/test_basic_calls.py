@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from cpp_support import kernels_of
 
 import ascend_sim as sim
@@ -31,3 +32,17 @@ def test_flags_and_turns_between_cores():
 
 def test_special_registers():
     assert output_of(calls.registers, np.arange(64, dtype="f4")) == "2016 63 63 7 2 6 1"
+
+
+def test_a_slice_of_several_dimensions():
+    x, y = np.arange(3 * 87, dtype="f4").reshape(3, 87), np.zeros((2, 48), "f4")
+    output_of(calls.slice, x, y, 70)
+    assert y.tolist() == np.hstack([x[::2, 16:40], x[::2, 47:71]]).tolist()
+    with pytest.raises(sim.KernelError, match="whole pieces"):
+        calls.slice[1](x, y, 69)
+
+
+def test_a_pool_of_ones_own_and_a_group_barrier():
+    y = np.zeros(48, "i2")
+    assert output_of(calls.rearrange, y, np.zeros(512, "u1"), blocks=2) == "33"
+    assert y.tolist() == [*np.arange(32).reshape(2, 16).T.ravel(), *[5] * 16]

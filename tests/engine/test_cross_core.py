@@ -126,6 +126,31 @@ def test_turns_go_round_the_blocks(threads):
     assert "core-race" in kinds(findings_of(in_turns, x, workspace, False, blocks=3))
 
 
+@asc.jit
+def grouped(x: asc.GlobalAddress, workspace: asc.GlobalAddress, waits: bool):
+    """Blocks 2 and 3 store their numbers, and blocks 0 and 1 copy one each."""
+    block, barrier = asc.get_block_idx(), asc.GroupBarrier(workspace, 2, 2)
+    tile = asc.LocalTensor(float32, TPosition.VECCALC, 0, 8)
+    if block >= 2:
+        asc.duplicate(tile, block, 8)
+    else:
+        if waits:
+            barrier.wait(block)
+        asc.data_copy(tile, view(x)[8 * (3 - block) :], 8)
+    asc.pipe_barrier(PipeID.PIPE_ALL)
+    asc.data_copy(view(x)[8 * block :], tile, 8)
+    if block >= 2:
+        barrier.arrive(block - 2)
+
+
+@any_threads
+def test_one_group_waits_for_another(threads):
+    x, workspace = np.zeros(32, "f4"), np.zeros(1024, "u1")
+    assert findings_of(grouped, x, workspace, True, blocks=4, threads=threads) == ()
+    assert x[::8].tolist() == [3, 2, 2, 3]
+    assert kinds(findings_of(grouped, x, workspace, False, blocks=4)) == ["core-race"]
+
+
 def set_on_core_0():
     if asc.get_block_idx() == 0:
         asc.cross_core_set_flag(0, 0, PipeID.PIPE_V)

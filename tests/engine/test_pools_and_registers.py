@@ -177,3 +177,46 @@ def test_arithmetic_that_narrows(call, wide, narrow, a, b, expected):
         body, *[np.zeros(4, narrow)] * 2, np.array(a, wide), np.array(b, wide)
     )
     assert counted.tolist() == masked.tolist() == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_queues_buffers_may_be_placed_anywhere():
+    def body(second):
+        pipe, que = asc.TPipe(), asc.TQue()
+        pipe.place_buffer(que, 2, 0, 4096, 64)
+        pipe.place_buffer(que, 2, second, 1024, 100)
+        tensors = [que.alloc_tensor(float32) for _ in range(2)]
+        assert [(each.get_phy_addr(), each.get_size()) for each in tensors] == [
+            (4096, 16),
+            (1024, 32),
+        ]
+        for tensor in tensors:
+            que.free_tensor(tensor)
+
+    assert check(lambda: body(1)) == ()
+    assert kinds(check(lambda: body(2))) == ["queue-misuse"]
+
+
+def test_cast_dequant_fills_half_of_each_block():
+    def body(dst, src, factors):
+        asc.set_deq_scale(0.5, -3, True)
+        asc.cast_dequant(dst, src, 20, False, False)
+        for lane in range(16):
+            factors.set_value(lane, asc.deq_factors(lane, 1, True))
+        asc.set_deq_scale(factors)
+        asc.cast_dequant(dst, src, 32, 1, asc.UnaryRepeatParams())
+
+    source = np.arange(-8, 24, dtype="i2") * 3
+    dst, *_ = run(body, np.zeros(64, "i1"), source, np.zeros(16, "u8"))
+    halves = dst.reshape(2, 2, 16)
+    assert halves[:, 0].ravel().tolist() == [*np.rint(source[:20] / 2 - 3), *[0] * 12]
+    expected = (source.reshape(2, 16) * np.arange(16) + 1).clip(-128, 127)
+    assert halves[:, 1].tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("is_signed", "is_vec_deq"), [(False, False), (True, True)])
+def test_cast_dequant_needs_factors_that_fit(is_signed, is_vec_deq):
+    def body():
+        asc.set_deq_scale(1.0, 0, is_signed)
+        asc.cast_dequant(ub(0, dtype=asc.int8), ub(1, dtype=asc.int16), 16, is_vec_deq)
+
+    assert kinds(check(body)) == ["bad-parameter"]

@@ -130,3 +130,17 @@ def test_trans_data_to_5hd_moves_half_blocks_of_bytes_and_strides_a_single_repea
 
     result = run(body, matrix[:16] * 0, matrix)[0].reshape(16, 32)
     assert_same_bits(result, np.hstack([matrix[1:, 16:].T, np.zeros((16, 16), np.int8)]))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f4"])
+def test_transpose_between_nchw_and_nhwc(dtype):
+    def body(there, back, source, scratch):
+        kinds = asc.TransposeType.TRANSPOSE_NCHW2NHWC, asc.TransposeType.TRANSPOSE_NHWC2NCHW
+        asc.transpose(there, source, scratch, asc.TransposeParamsExt(2, 3, 4, 8, kinds[0]))
+        asc.transpose(back, there, scratch, asc.TransposeParamsExt(2, 3, 4, 8, kinds[1]))
+        asc.duplicate(scratch.reinterpret_cast(asc.int16), 0, 3584)
+
+    source = np.arange(192).astype(dtype).reshape(2, 3, 4, 8)
+    there, back, *_ = run(body, 0 * source, 0 * source, source, np.zeros(7168, "u1"))
+    assert there.tolist() == source.transpose(0, 2, 3, 1).ravel().tolist()
+    assert back.tolist() == source.ravel().tolist()

@@ -3,6 +3,7 @@
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.carriers import Mask
+from ascend_sim._compile.memory import float32s, uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import nearest_float16
@@ -33,6 +34,7 @@ _NO_SCALE = Fault(
 )
 _ODD_COUNT = Fault("bad-parameter", "a cast of {0:dtype} needs an even count, not {1}")
 _SPLIT_BYTE = Fault("bad-parameter", "the mask of a cast of {0:dtype} takes only half of a byte")
+DEQ_OFFSET_SHIFT, DEQ_SIGN_SHIFT = 37, 46
 _EVEN_LANES = 0x5555_5555_5555_5555
 
 
@@ -105,9 +107,39 @@ def cast(
         report(core, _SPLIT_BYTE, narrowest)
 
 
-@instruction
+@form
 def set_deq_scale(scale: float) -> None:
-    """Set the factor of later casts from int32 to float16. It is itself a float16."""
+    """Set the factor of later casts from int32 to float16. It is itself a float16.
+
+    The other forms are for `cast_dequant`: one set of factors, or a tensor of 16 `deq_factors`.
+    """
     modes = current_core().block.modes
     modes.has_deq_scale = True
     modes.deq_scale = nearest_float16(scale)
+
+
+@form
+def set_deq_scale(scale: float, offset: int, sign_mode: bool) -> None:
+    modes = current_core().block.modes
+    modes.deq_factors = 1
+    modes.deq_word = deq_factors(scale, offset, sign_mode)
+
+
+@form
+def set_deq_scale(vdeq: LocalTensor) -> None:
+    modes = current_core().block.modes
+    modes.deq_factors = 2
+    modes.deq_word = vdeq._address
+
+
+@instruction
+def deq_factors(scale: float, offset: int, sign_mode: bool) -> int:
+    """Return the uint64 that holds a scale, an offset of 9 bits, and the result's sign mode."""
+    core = current_core()
+    require_range(core, "offset", offset, -256, 255)
+    float32s(core.scratch)[0] = scale
+    return (
+        uint32s(core.scratch)[0]
+        | (offset & 0x1FF) << DEQ_OFFSET_SHIFT
+        | sign_mode << DEQ_SIGN_SHIFT
+    )

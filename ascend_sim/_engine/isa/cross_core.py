@@ -5,13 +5,14 @@ from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.memory import address_of, atomic_add, least, most
+from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.logs import close_logs
 from ascend_sim._engine.isa.enums import PipeID
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.sync import fits_workspace, require_software_barrier, require_zeroed
-from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor
+from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascend_sim._engine.machine import signals
 from ascend_sim._engine.machine.blocks import end_round
 from ascend_sim._engine.machine.chip import has
@@ -20,6 +21,7 @@ from ascend_sim._engine.machine.signals import Channel, begin_meeting, channel_o
 from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
 
 _ALL_CORES, _PAIR = 0, 1
+_GROUP_MEMBER_BYTES = 512
 _WAITS_OFFSET = offset_of(Channel, "waits")
 
 _NO_FLAGS = Fault("unsupported", "{soc} has no flags between cores")
@@ -116,9 +118,9 @@ def _event_channel(
 
 
 @routine
-def _send_and_move_on(core: Core, channel: Channel) -> None:
+def _send_and_move_on(core: Core, channel: Channel, pipe: int = PipeIndex.S) -> None:
     """What the sender does from now on is no longer ordered before the receiver's accesses."""
-    signals.send(core, channel, PipeIndex.S)
+    signals.send(core, channel, pipe)
     signals.pass_epoch(core, core.block.epoch)
 
 
@@ -188,3 +190,47 @@ def notify_next_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> 
     """Drain this core's pipes, and end its turn."""
     core = _begin_turn(Op.NOTIFY_NEXT_BLOCK, gm_workspace, ub_workspace)
     _send_and_move_on(core, channel_of(core, core.block.index, signals.CHAIN))
+
+
+class GroupBarrier(Value):
+    """Some blocks wait until some others have all arrived. 950 and A2 only."""
+
+    _channel: int
+    _arrive_size: int
+    _wait_size: int
+
+    @instruction
+    def __new__(
+        cls, group_workspace: GlobalAddress, arrive_size: int, wait_size: int
+    ) -> "GroupBarrier":
+        """The workspace names the barrier, starts as zeros and has `get_workspace_len()` bytes."""
+        core = _begin_flag(Op.GROUP_BARRIER, 0, _ALL_CORES)
+        require_range(core, "arrive_size", arrive_size, 1, core.settings.block_dim)
+        require_range(core, "wait_size", wait_size, 1, core.settings.block_dim)
+        require_zeroed(core, group_workspace, 0, most(arrive_size, wait_size) * _GROUP_MEMBER_BYTES)
+        channel = signals.group_of(core, group_workspace._address)
+        return GroupBarrier._of(channel, arrive_size, wait_size)
+
+    @instruction
+    def arrive(self, arrive_index: int) -> None:
+        """Arrive, once this core's stores so far are complete."""
+        core = _begin_flag(Op.GROUP_BARRIER, 0, _ALL_CORES)
+        require_range(core, "arrive_index", arrive_index, 0, self._arrive_size - 1)
+        _send_and_move_on(core, channel_of(core, arrive_index, self._channel), PipeIndex.MTE3)
+
+    @instruction
+    def wait(self, wait_index: int) -> None:
+        """Hold all later instructions until every arrival of this round."""
+        core = _begin_flag(Op.GROUP_BARRIER, 0, _ALL_CORES)
+        require_range(core, "wait_index", wait_index, 0, self._wait_size - 1)
+        own = channel_of(core, wait_index, self._channel)
+        number = atomic_add(address_of(own) + _WAITS_OFFSET, 1) + 1
+        epoch = 0
+        for other in range(self._arrive_size):
+            arrivals = channel_of(core, other, self._channel)
+            epoch = most(epoch, signals.receive(core, arrivals, number))
+        signals.pass_epoch(core, epoch)
+
+    @instruction
+    def get_workspace_len(self) -> int:
+        return most(self._arrive_size, self._wait_size) * _GROUP_MEMBER_BYTES

@@ -17,18 +17,32 @@ from ascend_sim._engine.checks.shadow import find, mark
 from ascend_sim._engine.checks.spoils import use_scratch
 from ascend_sim._engine.checks.taint import jobs, junk_in, mark_rows, spread
 from ascend_sim._engine.checks.unknowns import is_unknown, set_known
-from ascend_sim._engine.datapath.moves import PLAIN, SKIP, WITH_STATE, move_element, open_move
+from ascend_sim._engine.datapath.moves import (
+    PLAIN,
+    SKIP,
+    WITH_STATE,
+    carry_state,
+    move_element,
+    open_move,
+)
 from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtype, touch
 from ascend_sim._engine.datapath.vectors import (
     ZERO_BLOCK_STRIDE,
     begin_arithmetic,
+    repeats_for,
     run_counted_repeats,
     run_first,
     run_repeats,
 )
 from ascend_sim._engine.isa.arithmetic import MAX_BLOCK_STRIDE
+from ascend_sim._engine.isa.enums import TransposeType
 from ascend_sim._engine.isa.forms import form, instruction
-from ascend_sim._engine.isa.params import BrcbRepeatParams, CopyRepeatParams, TransDataTo5HDParams
+from ascend_sim._engine.isa.params import (
+    BrcbRepeatParams,
+    CopyRepeatParams,
+    TransDataTo5HDParams,
+    TransposeParamsExt,
+)
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
@@ -49,6 +63,9 @@ _VALUES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
 _STATES_OFFSET = _VALUES_OFFSET + _SIDE * BLOCK_BYTES
 _operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
 
+_MAX_PLANE = 4095
+
+_PARTIAL_PLANE = Fault("bad-parameter", "a plane has {0} bytes, where a multiple of 32 is needed")
 _NO_COUNT_FORM = Fault("unsupported", "{soc} has {op} only in the repeat form")
 
 
@@ -165,9 +182,65 @@ def _broadcast(core: Core, first: int, step: int, rows: int) -> None:
         )
 
 
-@instruction
+@form
 def transpose(dst: LocalTensor, src: LocalTensor) -> None:
-    """Transpose one contiguous 16 x 16 tile of a 16-bit type, on pipe V. It may run in place."""
+    """Transpose one contiguous 16 x 16 tile of a 16-bit type, on pipe V. It may run in place.
+
+    With parameters it goes between NCHW and NHWC, where a plane is a whole number of blocks. The
+    scratch needs `c + 2` times 512 bytes to NHWC and `2c + 1` times back; for bytes, twice that.
+    """
+    _transpose_tile(dst, src)
+
+
+@form
+def transpose(
+    dst: LocalTensor, src: LocalTensor, shared_tmp_buffer: LocalTensor, params: TransposeParamsExt
+) -> None:
+    kind, channels = params.transpose_type, params.c_size
+    if kind == TransposeType.TRANSPOSE_ND2ND_B16:
+        _transpose_tile(dst, src)
+    elif kind != TransposeType.TRANSPOSE_TYPE_NONE:
+        core = _begin(Op.TRANSPOSE_PLANES, dst, src)
+        bind(core, 2, shared_tmp_buffer)
+        first, last = TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW
+        require_range(core, "transpose_type", kind, first, last)
+        require_range(core, "n_size", params.n_size, 0, MAX_BLOCK_STRIDE)
+        require_range(core, "c_size", channels, 0, _MAX_PLANE)
+        for extent in (params.h_size, params.w_size, params.h_size * params.w_size):
+            require_range(core, "h_size * w_size", extent, 0, _MAX_PLANE)
+        plane = params.h_size * params.w_size
+        if tags.bytes_of(src._dtype, plane) & (BLOCK_BYTES - 1):
+            report(core, _PARTIAL_PLANE, tags.bytes_of(src._dtype, plane))
+        if kind == first:
+            _transpose_planes(core, params.n_size, channels, plane, channels + 2)
+        else:
+            _transpose_planes(core, params.n_size, plane, channels, 2 * channels + 1)
+
+
+@routine
+def _transpose_planes(core: Core, count: int, rows: int, columns: int, scratch_tiles: int) -> None:
+    target, source, scratch = core.job.operands[0], core.job.operands[1], core.job.operands[2]
+    size = tags.bytes_of(source.dtype, 1)
+    target.length = source.length = count * rows * columns * size
+    if source.length == 0:
+        return
+    scratch.length = scratch_tiles * _SIDE * BLOCK_BYTES * (1 + (size == 1))
+    if has(core, Feature.TRANSPOSE_USES_SCRATCH) and touch(core, scratch, 1, True):
+        mark_rows(core, scratch, 1, False)
+    require_disjoint(core, target, target.length, source, source.length)
+    how = open_move(core, 1, True)
+    for index in range(0 if how == SKIP else count * rows * columns):
+        plane, row, column = index // (rows * columns), index // columns % rows, index % columns
+        place = ((plane * columns + column) * rows + row) * size
+        move_element(target.host + place, source.host + index * size, size)
+        if how == WITH_STATE:
+            carry_state(core, target.address + place, source.address + index * size, size)
+    if core.settings.timing:
+        time_vector(core, repeats_for(source.length, tags.UINT8), source.dtype)
+
+
+@routine
+def _transpose_tile(dst: LocalTensor, src: LocalTensor) -> None:
     core = _begin(Op.TRANSPOSE, dst, src)
     target, source = core.job.operands[0], core.job.operands[1]
     target.length = source.length = _SIDE * BLOCK_BYTES

@@ -31,6 +31,7 @@ _SHORT_STRUCT = Fault(
     "the host and the kernel must agree on the struct",
 )
 _LACKING = Fault("unsupported", "ascend-sim does not have {0:text}")
+_REJECTED = Fault("bad-parameter", "{0:text}")
 _STRUCT_ALIGNMENT = 8
 
 
@@ -98,3 +99,8 @@ def crash(reason: str) -> None:
 @instruction
 def refuse_call(name: str) -> None:
     report(current_core(), _LACKING, name)
+
+
+@instruction
+def reject(reason: str) -> None:
+    report(current_core(), _REJECTED, reason)

@@ -3,6 +3,7 @@
 from ascend_sim._compile.carriers import Number
 from ascend_sim._compile.records import Record
 from ascend_sim._engine.isa.dtypes import DataType
+from ascend_sim._engine.isa.enums import TransposeType
 
 
 class DataCopyParams(Record):
@@ -95,3 +96,13 @@ class TransDataTo5HDParams(Record):
     repeat_times: int = 1
     dst_rep_stride: int = 0
     src_rep_stride: int = 0
+
+
+class TransposeParamsExt(Record):
+    """The extents of a tensor, and from which of its layouts to which it goes."""
+
+    n_size: int = 0
+    c_size: int = 0
+    h_size: int = 0
+    w_size: int = 0
+    transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16

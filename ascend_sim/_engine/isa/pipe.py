@@ -32,6 +32,7 @@ _EMPTY_BUFFER = Fault(
     "skip the call for a buffer that this tiling does not use",
     excuse="the buffer takes no room, and any use of its bytes is a finding of its own",
 )
+_ODD_ADDRESS = Fault("bad-parameter", "a buffer's address is {0}, where a multiple of 32 is needed")
 _ODD_OFFSET = Fault("misaligned", "buf_offset is {0}, where a multiple of 32 bytes is needed")
 
 
@@ -246,18 +247,53 @@ class TBufPool(Value):
         core = current_core()
         require_range(core, "num", num, 1, pools.MAX_POOL_BUFFERS)
         _require_size(core, len)
-        pools.give_pool_buffers(core, self._index, que._index, num, len, BufferState.FREE)
+        pools.give_pool_buffers(
+            core, self._index, core.queues[que._index], num, len, BufferState.FREE
+        )
 
     @form
     def init_buffer(self, buf: TBuf, num: int) -> None:
         core = current_core()
         _require_size(core, num)
-        pools.give_pool_buffers(core, self._index, buf._index, 1, num, BufferState.PLAIN)
+        pools.give_pool_buffers(
+            core, self._index, core.queues[buf._index], 1, num, BufferState.PLAIN
+        )
+
+    @form
+    def place_buffer(self, que: TQueBind, num: int, index: int, addr: int, len: int) -> None:
+        """Do as `TPipe.place_buffer` does, within this pool."""
+        _place_buffer(self._index, que._index, num, index, addr, len, BufferState.FREE)
+
+    @form
+    def place_buffer(self, buf: TBuf, addr: int, len: int) -> None:
+        _place_buffer(self._index, buf._index, 1, 0, addr, len, BufferState.PLAIN)
+
+    @instruction
+    def get_cur_addr(self) -> int:
+        """Return where the pool's next buffer would start."""
+        return current_core().pools[self._index].next
+
+    @instruction
+    def set_cur_addr(self, cur_addr: int) -> None:
+        current_core().pools[self._index].next = whole_blocks(bounded(cur_addr))
 
     @instruction
     def reset(self) -> None:
         """End the stage: wait for its freed buffers' flags, and start dividing afresh."""
         pools.reset_pool(current_core(), self._index)
+
+
+@routine
+def _place_buffer(
+    pool: int, queue: int, copies: int, copy: int, address: int, size: int, state: int
+) -> None:
+    core = current_core()
+    require_range(core, "num", copies, 1, MAX_ALLOCATED_BUFFERS)
+    require_range(core, "addr", address, 0, MAX_COUNT)
+    _require_size(core, size)
+    if address & (BLOCK_BYTES - 1):
+        report(core, _ODD_ADDRESS, address)
+    pools.place_buffer(core, pool, core.queues[queue], copies, copy, address, size, state)
 
 
 @routine
@@ -301,6 +337,11 @@ class TPipe(Value):
         core = current_core()
         _require_size(core, num)
         queues.give_buffers(core, buf._index, 1, num, BufferState.PLAIN)
+
+    @instruction
+    def place_buffer(self, que: TQueBind, num: int, index: int, addr: int, len: int) -> None:
+        """Put buffer `index` of a queue's `num` at a byte address. Place them in order."""
+        _place_buffer(pools.NO_POOL, que._index, num, index, addr, len, BufferState.FREE)
 
     @form
     def init_buf_pool(self, buf_pool: TBufPool, len: int) -> None:

@@ -48,12 +48,18 @@ def describe_ub(core: Core, owner: int, start: int, end: int, signature: int) ->
     """Set up an entry of the core's buffer table."""
     buffer = core.buffers[owner]
     fill_bytes(address_of(buffer), 0, _BUFFER_BYTES)
-    buffer.start = start
-    buffer.end = end
     buffer.host = core.ub
     buffer.shadow = core.ub_shadow
     buffer.signature = signature
     buffer.site = core.site
+    set_range(core, owner, start, end)
+
+
+@inline
+def set_range(core: Core, owner: int, start: int, end: int) -> None:
+    buffer = core.buffers[owner]
+    buffer.start = start
+    buffer.end = end
     if not core.settings.has_values:
         buffer.unknown_start = start
         buffer.unknown_end = end
@@ -78,7 +84,7 @@ def whole_blocks(size: int) -> int:
 
 
 @routine
-def _declare(core: Core, start: int, size: int, copies: int) -> None:
+def declare(core: Core, start: int, size: int, copies: int) -> None:
     block = core.block
     if core.declarations.count < 2 * MAX_BUFFERS:
         declaration = _declarations(append(core.declarations, _DECLARATION_BYTES))[0]
@@ -108,7 +114,7 @@ def require_fit(core: Core) -> None:
 def take_room(core: Core, copies: int, size: int) -> int:
     """Move the bump pointer past some stretches of whole blocks, and return where it was."""
     start = core.block.ub_next
-    _declare(core, start, size, copies)
+    declare(core, start, size, copies)
     core.block.ub_next += copies * size
     return start
 
@@ -140,7 +146,7 @@ def claim(core: Core, start: int, size: int) -> int:
         is_placed = buffer.signature == -1 and buffer.pool == 0
         if is_placed and buffer.start == start and buffer.end == start + size:
             return known
-    _declare(core, start, size, 1)
+    declare(core, start, size, 1)
     require_fit(core)
     if block.buffer_count - block.allocated_buffers >= MAX_BUFFERS - MAX_ALLOCATED_BUFFERS:
         return WHOLE_UB

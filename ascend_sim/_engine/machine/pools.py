@@ -4,13 +4,22 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.allocator import (
     MAX_ALLOCATED_BUFFERS,
+    declare,
     describe_ub,
     require_fit,
+    set_range,
     take_room,
     whole_blocks,
 )
 from ascend_sim._engine.machine.queues import fill_queue, require_unfilled, settle
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, MAX_POOLS, Core, Pool
+from ascend_sim._engine.machine.state import (
+    FIRST_UB_BUFFER,
+    MAX_BUFFERS,
+    MAX_POOLS,
+    Core,
+    Pool,
+    Queue,
+)
 
 NO_POOL = 0
 MAX_POOL_BUFFERS = 16
@@ -28,6 +37,9 @@ _TOO_MANY_BUFFERS = Fault(
     "queue-misuse",
     "this makes {0} buffers in a pool that may have {1}",
     "raise the pool's buf_id_size, up to 16",
+)
+_OUT_OF_TURN = Fault(
+    "queue-misuse", "this queue has no buffer {0} to place", "place its buffers in order, from 0"
 )
 _TABLE_FULL = Fault("queue-misuse", "the pools of a kernel may have {0} buffers in all")
 
@@ -78,33 +90,55 @@ def place_pool(core: Core, index: int, size: int, parent: int, shared: int) -> N
 
 
 @routine
-def give_pool_buffers(
-    core: Core, index: int, queue_index: int, copies: int, size: int, state: int
-) -> None:
-    pool, queue, block = _ready_pool(core, index), core.queues[queue_index], core.block
-    require_fit(core)
-    pool.buffers += copies
-    if pool.buffers > pool.most_buffers:
-        report(core, _TOO_MANY_BUFFERS, pool.buffers, pool.most_buffers)
-    first = queue.first
+def _give_entries(core: Core, index: int, queue: Queue, copies: int, state: int) -> None:
+    """Give a queue buffers of no size yet. One that gets some at every stage keeps its entries."""
+    block, first = core.block, queue.first
+    if index != NO_POOL:
+        pool = _ready_pool(core, index)
+        pool.buffers += copies
+        if pool.buffers > pool.most_buffers:
+            report(core, _TOO_MANY_BUFFERS, pool.buffers, pool.most_buffers)
     if queue.count and core.buffers[first].pool >= 0:
         require_unfilled(core, queue)
-    # A queue that gets buffers at every stage keeps its entries of the table.
     if queue.count < copies:
+        room = MAX_BUFFERS - MAX_ALLOCATED_BUFFERS
+        if block.buffer_count + copies - block.allocated_buffers > room:
+            report(core, _TABLE_FULL, room)
         first = FIRST_UB_BUFFER + block.buffer_count
         block.buffer_count += copies
-        room = MAX_BUFFERS - MAX_ALLOCATED_BUFFERS
-        if block.buffer_count - block.allocated_buffers > room:
-            block.buffer_count -= copies
-            report(core, _TABLE_FULL, room)
     else:
         settle(core, first, queue.count)
-    padded = whole_blocks(size)
     for owner in range(first, first + copies):
-        start = _take(core, index, padded)
-        describe_ub(core, owner, start, start + padded, -1)
-        core.buffers[owner].pool = index
+        describe_ub(core, owner, 0, 0, -1)
+        core.buffers[owner].pool = index or MAX_POOLS
     fill_queue(core, queue, first, copies, state)
+
+
+@routine
+def place_buffer(
+    core: Core, index: int, queue: Queue, copies: int, copy: int, start: int, size: int, state: int
+) -> None:
+    """Put one of a queue's buffers at an address, in a pool or in none. The first comes first."""
+    if copy == 0:
+        _give_entries(core, index, queue, copies, state)
+    if not 0 <= copy < queue.count or core.buffers[queue.first].pool != (index or MAX_POOLS):
+        report(core, _OUT_OF_TURN, copy)
+    end, pool = start + whole_blocks(size), core.pools[index]
+    if index == NO_POOL:
+        declare(core, start, end - start, 1)
+    elif start < pool.start or end > pool.end:
+        report(core, _FULL, end - pool.start, pool.end - pool.start)
+    require_fit(core)
+    set_range(core, queue.first + copy, start, end)
+
+
+@routine
+def give_pool_buffers(
+    core: Core, index: int, queue: Queue, copies: int, size: int, state: int
+) -> None:
+    for copy in range(copies):
+        start = _take(core, index, whole_blocks(size))
+        place_buffer(core, index, queue, copies, copy, start, size, state)
 
 
 @routine

@@ -16,6 +16,7 @@ from ascend_sim._engine.checks.logs import publish_logs
 from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import resume_after_wait
 from ascend_sim._engine.machine.state import (
+    MAX_GROUPS,
     PIPES,
     Core,
     PipeIndex,
@@ -32,13 +33,15 @@ FLAG_IDS = 16
 EVENT_IDS = 64
 # Each block has these channels.
 ALL_FLAGS, PAIR_FLAGS, EVENTS, CHAIN = 0, FLAG_IDS, 2 * FLAG_IDS, 2 * FLAG_IDS + EVENT_IDS
-_CHANNELS = CHAIN + 1
+_GROUPS = CHAIN + 1
+_CHANNELS = _GROUPS + MAX_GROUPS
 
 _MORE_BLOCKS_THAN_CORES = Fault(
     "deadlock",
     "{op} never ends: {0} blocks were launched on {1} cores, and the later ones cannot start",
     "launch at most one block per core",
 )
+_TOO_MANY_GROUPS = Fault("unsupported", "ascend-sim models {0} group barriers in a launch")
 
 
 @layout
@@ -87,6 +90,22 @@ def channel_of(core: Core, block: int, index: int) -> Channel:
         fill_bytes(shared.channels.data, 0, shared.channels.count * _CHANNEL_BYTES)
     release(shared.mutex)
     return _channels(shared.channels.data)[block * _CHANNELS + index]
+
+
+@routine
+def group_of(core: Core, address: int) -> int:
+    """Return which of each block's channels stands for the group barrier at an address."""
+    shared = core.shared[0]
+    acquire(shared.mutex)
+    index = 0
+    while index < MAX_GROUPS and shared.groups[index] != 0 and shared.groups[index] != address + 1:
+        index += 1
+    if index < MAX_GROUPS:
+        shared.groups[index] = address + 1
+    release(shared.mutex)
+    if index == MAX_GROUPS:
+        report(core, _TOO_MANY_GROUPS, MAX_GROUPS)
+    return _GROUPS + index
 
 
 @routine

@@ -22,6 +22,7 @@ MAX_TENSORS = 64
 MAX_QUEUES = 128
 MAX_BUFFERS = 256
 MAX_POOLS = 64
+MAX_GROUPS = 16
 CACHE_LINES = 512
 REUSE_SAMPLES = 256
 LINE_CHAINS = 2048
@@ -140,7 +141,7 @@ class Buffer(Layout):
     state_site: int
     state: int
     pool: int
-    """The pool that it is of, if any; negative once that has been reset."""
+    """Its pool, negative once that is reset; `MAX_POOLS` if the kernel placed it in none."""
     ticket: int
     event: int
     event_id: int
@@ -430,6 +431,8 @@ class Shared(Layout):
     barrier_times: Annotated[Pointer[Time], 2]
     """When the last block came to the latest barrier of each parity."""
     barrier_epochs: Annotated[Pointer[int], 2]
+    groups: Annotated[Pointer[int], MAX_GROUPS]
+    """The workspace of each group barrier, plus 1."""
     channels: Vector
     tensors: Pointer[Buffer]
     results: Pointer[BlockResult]
@@ -463,6 +466,9 @@ class Modes(Layout):
     pad_real: float
     has_deq_scale: bool
     deq_scale: float
+    deq_factors: int
+    """1 if `deq_word` holds a scale and an offset, and 2 if it is the address of 16 such words."""
+    deq_word: int
     gathered: int
     compare_mask: int
     """The address of that register among the SIMT registers; 0 until it is used."""

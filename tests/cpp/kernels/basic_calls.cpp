@@ -97,3 +97,58 @@ extern "C" __global__ __aicore__ void registers(GM_ADDR x) {
            static_cast<float>(narrow.GetValue(9)), GetSystemCycle() > start);
     SetNextTaskStart();
 }
+
+// Copies every other piece of every other row of a [3, 87] tensor, as the manual's example does.
+extern "C" __global__ __aicore__ void slice(GM_ADDR x, GM_ADDR y, uint32_t last) {
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1> que;
+    pipe.InitBuffer(que, Std::make_tuple(1024, 384), Std::make_tuple(0, 384));
+    const SliceInfo sparse[] = {{16, last, 7, 3, 87}, {0, 2, 1, 1, 3}};
+    const SliceInfo dense[] = {{0, 47, 0, 3, 48}, {0, 1, 0, 1, 2}};
+    LocalTensor<float> tile = que.AllocTensor<float>();
+    DataCopy(tile, Gm<float>(x), dense, sparse, 2);
+    Order<HardEvent::MTE2_MTE3>();
+    DataCopy(Gm<float>(y), tile, dense, dense, 2);
+    que.FreeTensor(tile);
+}
+
+// Hands out its memory from the top down.
+class BackwardPool {
+public:
+    BackwardPool() { Init(); }
+
+    template <TPosition pos>
+    void InitBuffer(TBuf<pos>& buf, uint32_t len) {
+        buf.InitStartBufHandle(GetBufHandle(GetCurBufSize()), 1, len);
+        SetCurBufSize(GetCurBufSize() + 1);
+        buf.InitBufHandle(this, 0, GetBufHandle(0), GetCurAddr() + 8192 - GetCurBufSize() * len, len);
+    }
+
+    EXTERN_IMPL_BUFPOOL(BackwardPool, TPosition::VECCALC, 4);
+};
+
+extern "C" __global__ __aicore__ void rearrange(GM_ADDR y, GM_ADDR flags) {
+    TPipe pipe;
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(flags, 1, 1);
+    if (GetBlockIdx() == 1) {
+        InitOutput<int16_t>(Gm<int16_t>(y), 48, 5);
+        barrier.Arrive(0);
+        return;
+    }
+    BackwardPool pool;
+    TBuf<> sourceBuf, targetBuf, tmpBuf;
+    pipe.InitBufPool(pool, 8192);
+    pool.InitBuffer(sourceBuf, 2048);
+    pool.InitBuffer(targetBuf, 2048);
+    pool.InitBuffer(tmpBuf, 2048);
+    LocalTensor<int16_t> source = sourceBuf.Get<int16_t>(), target = targetBuf.Get<int16_t>();
+    CreateVecIndex(source, int16_t{0}, 32);
+    Transpose(target, source, tmpBuf.Get<uint8_t>(),
+              {1, 2, 4, 4, TransposeType::TRANSPOSE_NCHW2NHWC});
+    SetDeqScale(2.0f, 1, false);
+    CastDequant<uint8_t, int16_t, false, false>(source.ReinterpretCast<uint8_t>(), target, 16);
+    printf("%d", source.ReinterpretCast<uint8_t>().GetValue(1));
+    barrier.Wait(0);
+    Order<HardEvent::V_MTE3>();
+    DataCopy(Gm<int16_t>(y), target, 32);
+}

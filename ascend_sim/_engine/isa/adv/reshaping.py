@@ -1,7 +1,5 @@
 """Padding rows, removing their padding, and transposing."""
 
-from enum import IntEnum
-
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.carriers import Number
 from ascend_sim._compile.memory import least
@@ -24,6 +22,7 @@ from ascend_sim._engine.isa.adv.tiles import (
     part,
     vector,
 )
+from ascend_sim._engine.isa.enums import TransposeType
 from ascend_sim._engine.isa.params import TransDataTo5HDParams
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
@@ -53,17 +52,6 @@ class PadShape(Record):
     src_height: int = 0
     src_width: int = 0
     src_ori_width: int = 0
-
-
-class TransposeType(IntEnum):
-    TRANSPOSE_TYPE_NONE = 0
-    TRANSPOSE_NZ2ND_0213 = 1
-    TRANSPOSE_NZ2NZ_0213 = 2
-    TRANSPOSE_NZ2NZ_012_WITH_N = 3
-    TRANSPOSE_NZ2ND_012_WITH_N = 4
-    TRANSPOSE_NZ2ND_012_WITHOUT_N = 5
-    TRANSPOSE_NZ2NZ_012_WITHOUT_N = 6
-    TRANSPOSE_ND2ND_ONLY = 7
 
 
 @routine

@@ -10,17 +10,6 @@ using isa::UnPadParams;
 using DropOutShapeInfo = isa::MaskShape;
 using SelectWithBytesMaskShapeInfo = isa::MaskShape;
 
-enum class TransposeType : uint8_t {
-    TRANSPOSE_TYPE_NONE,
-    TRANSPOSE_NZ2ND_0213,
-    TRANSPOSE_NZ2NZ_0213,
-    TRANSPOSE_NZ2NZ_012_WITH_N,
-    TRANSPOSE_NZ2ND_012_WITH_N,
-    TRANSPOSE_NZ2ND_012_WITHOUT_N,
-    TRANSPOSE_NZ2NZ_012_WITHOUT_N,
-    TRANSPOSE_ND2ND_ONLY,
-};
-
 #define ASCEND_SIM_BROADCAST(Name) \
     template <typename T, int32_t dim, int32_t axis, bool isReuseSource = false> \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t dstShape[], \
@@ -121,6 +110,12 @@ template <typename T>
 void UnPad(const LocalTensor<T>& dst, const LocalTensor<T>& src, const UnPadParams& unPadParams,
            const UnPadTiling& tiling) {
     UnPad(dst, src, unPadParams, ascend_sim::stack(), tiling);
+}
+
+template <typename T>
+void InitOutput(const GlobalTensor<T>& gmWorkspaceAddr, int64_t size,
+                ascend_sim::Number value = 0) {
+    isa::adv::fill(gmWorkspaceAddr, size, value);
 }
 
 }  // namespace AscendC

@@ -30,4 +30,24 @@ void IBWait(const GlobalTensor<int32_t>& gmWorkspace, const LocalTensor<int32_t>
     isa::ib_wait(gmWorkspace, ubWorkspace, blockIdx, eventID, isAIVOnly);
 }
 
+enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
+
+template <PipeMode pipeMode>
+class GroupBarrier {
+    static_assert(pipeMode == PipeMode::MTE3_MODE, "GroupBarrier takes only PipeMode::MTE3_MODE");
+
+public:
+    GroupBarrier(uint8_t* groupWorkspace, int64_t arriveSizeIn, int64_t waitSizeIn)
+        : handle_(isa::GroupBarrier::make(
+              ascend_sim::address_of(groupWorkspace, ascend_sim::dtype_of<uint8_t>), arriveSizeIn,
+              waitSizeIn)) {}
+
+    void Arrive(int64_t arriveIndex) { handle_.arrive(arriveIndex); }
+    void Wait(int64_t waitIndex) { handle_.wait(waitIndex); }
+    uint64_t GetWorkspaceLen() { return handle_.get_workspace_len(); }
+
+private:
+    isa::GroupBarrier handle_;
+};
+
 }  // namespace AscendC

@@ -36,6 +36,31 @@ void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, int64_t s
     rsvdCnt = isa::gather_mask(dst, src0, src1Pattern, reduceMode, mask, params, mode);
 }
 
+struct TransposeParamsExt {
+    TransposeParamsExt() = default;
+
+    TransposeParamsExt(int64_t n, int64_t c, int64_t h, int64_t w, TransposeType type)
+        : nSize(n), cSize(c), hSize(h), wSize(w), transposeType(type) {}
+
+    int64_t nSize = 0;
+    int64_t cSize = 0;
+    int64_t hSize = 0;
+    int64_t wSize = 0;
+    TransposeType transposeType = TransposeType::TRANSPOSE_ND2ND_B16;
+};
+
+template <typename T>
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src) {
+    isa::transpose(dst, src);
+}
+
+template <typename T>
+void Transpose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+               const LocalTensor<uint8_t>& sharedTmpBuffer, const TransposeParamsExt& params) {
+    isa::transpose(dst, src, sharedTmpBuffer,
+                   {params.nSize, params.cSize, params.hSize, params.wSize, params.transposeType});
+}
+
 template <typename T>
 void TransDataTo5HD(const LocalTensor<T> (&dstList)[NCHW_CONV_ADDR_LIST_SIZE],
                     const LocalTensor<T> (&srcList)[NCHW_CONV_ADDR_LIST_SIZE],

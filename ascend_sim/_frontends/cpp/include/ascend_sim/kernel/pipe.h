@@ -1,6 +1,8 @@
 // TPipe, TQue and TBuf. Their state is the engine's.
 #pragma once
 
+#include <tuple>
+
 #include "ascend_sim/kernel/tensors.h"
 
 namespace ascend_sim {
@@ -40,6 +42,8 @@ struct TQueConfig {
     bool enableStaticEvtId = false;
     bool enableLoopQueue = false;
 };
+
+using TBufHandle = uint8_t*;
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
 class TQueBind {
@@ -93,12 +97,21 @@ public:
     bool VacantInQue() { return handle().vacant_in_que(); }
     int32_t GetTensorCountInQue() { return handle().get_tensor_count_in_que(); }
 
+    void InitStartBufHandle(TBufHandle /*first*/, uint8_t num, uint32_t /*len*/) { copies_ = num; }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* bufPool, int64_t index, TBufHandle /*first*/, int64_t curPoolAddr,
+                       int64_t len) {
+        bufPool->handle().place_buffer(handle(), copies_, index, curPoolAddr, len);
+    }
+
     ASCEND_SIM_UNHOOKED const isa::TQueBind& handle() const { return queue_.get(src, dst, depth); }
 
 private:
     static constexpr TPosition POSITION = src == TPosition::GM ? dst : src;
 
     ascend_sim::Lazy<isa::TQueBind> queue_;
+    uint8_t copies_ = 0;
 };
 
 template <TPosition pos, int32_t depth, auto mask = 0>
@@ -140,6 +153,18 @@ public:
 
     template <typename T>
     void FreeTensor(const LocalTensor<T>& /*tensor*/) const {}
+
+    void InitStartBufHandle(TBufHandle /*first*/, uint8_t num, uint32_t /*len*/) {
+        if (num != 1) {
+            isa::reject("a TBuf has one buffer");
+        }
+    }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* bufPool, int64_t /*index*/, TBufHandle /*first*/, int64_t curPoolAddr,
+                       int64_t len) {
+        bufPool->handle().place_buffer(handle(), curPoolAddr, len);
+    }
 
     ASCEND_SIM_UNHOOKED const isa::TBuf& handle() const { return buffer_.get(pos); }
 
@@ -204,6 +229,16 @@ public:
     template <TPosition pos>
     bool InitBuffer(TBuf<pos>& buf, int64_t len) {
         handle_.init_buffer(buf.handle(), len);
+        return true;
+    }
+
+    // Each tuple has a buffer's address and its length.
+    template <class Queue, class... Addresses, class... Lengths>
+    bool InitBuffer(Queue& que, const std::tuple<Addresses, Lengths>&... places) {
+        int64_t index = 0;
+        (handle_.place_buffer(que.handle(), sizeof...(places), index++, std::get<0>(places),
+                              std::get<1>(places)),
+         ...);
         return true;
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascend_sim/calls.h"
+#include "ascend_sim/kernel/dequantisation.h"
 
 namespace AscendC {
 
