@@ -91,6 +91,11 @@ class Folder:
         """The root of the open repository that the folder is in, with its shared headers."""
         return next((root for root in self.path.parents if (root / "common/inc").is_dir()), None)
 
+    @property
+    def has_own_aclnn(self) -> bool:
+        """Whether calls pass through code that is written by hand before they reach the tiling."""
+        return any((self.path / part).is_dir() for part in ("op_api", "op_host/op_api"))
+
     @cached_property
     def _calls(self) -> list[tuple[str, list[str]]]:
         """The commands of the folder's CMake files, with the variables that they set filled in."""

@@ -24,7 +24,9 @@ def document(*words, status=0):
 def test_the_demo_fits_a_screen_and_shows_the_mission():
     text = invoke("demo").stdout
     assert len(text.splitlines()) <= 24
-    assert all(words in text for words in ("big", "24576", "huge_width", "match the float64"))
+    assert all(
+        words in text for words in ("Muls(tile", "big", "24576", "huge_width", "match the float64")
+    )
     assert [step["ok"] for step in document("demo")["steps"]] == [True, False, True]
 
 

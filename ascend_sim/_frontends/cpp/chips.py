@@ -16,6 +16,8 @@ class Family(NamedTuple):
     vector_cores_per_cube: int
     folder: str
     """The subfolder that holds its code in the vendor's operators."""
+    held_back_bytes: int = 0
+    """How much less UB than the card's a real chip tells its tiling functions of."""
 
     @property
     def compute_unit(self) -> str:
@@ -25,8 +27,8 @@ class Family(NamedTuple):
 _A2_MACROS = ("__DAV_C220__", "__DAV_C220_VEC__")
 FAMILIES = {
     "950": Family(3510, 310, ("__DAV_C310__", "__DAV_C310_VEC__"), 4, "Ascend950", 2, "arch35"),
-    "A3": Family(2201, 220, _A2_MACROS, 1, "Ascend910_93", 2, "arch22"),
-    "A2": Family(2201, 220, _A2_MACROS, 1, "Ascend910B", 2, "arch22"),
+    "A3": Family(2201, 220, _A2_MACROS, 1, "Ascend910_93", 2, "arch22", 256),
+    "A2": Family(2201, 220, _A2_MACROS, 1, "Ascend910B", 2, "arch22", 256),
     "310B": Family(3002, 300, ("__DAV_M300__",), 3, "Ascend310B", 1, "arch30"),
     "310P": Family(2002, 200, ("__DAV_M200__",), 2, "Ascend310P", 1, "arch20"),
     "910": Family(1001, 100, ("__DAV_C100__",), 0, "Ascend910", 1, "arch10"),

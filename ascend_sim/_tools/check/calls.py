@@ -13,6 +13,8 @@ from ascend_sim._base.tensors import spec_of
 
 MAX_CALLS = 150
 """How many are run for each operator, by default."""
+_FEW = 4
+"""So small an extent is likely to be part of what the operator means, as the 3 of a point is."""
 OUTPUT_PREFIX = "out."
 
 
@@ -48,7 +50,8 @@ class Call:
         main = max(specs, key=lambda spec: spec.size).shape if specs else ()
         others = [spec.shape for spec in specs_in([*self.inputs.values(), *self.outputs.values()])]
         foreign = {extent for shape in others for extent in shape} - {*main, 1}
-        free = list(dict.fromkeys(extent for extent in main if extent > 1))
+        free = [each for each in main[:1] if each > 1] + [each for each in main if each > _FEW]
+        free = list(dict.fromkeys(free))
         if foreign:
             leads = all(main[:1] == shape[:1] for shape in others if foreign & set(shape))
             free = [each for each in free if leads and each == main[0] and main.count(each) == 1]

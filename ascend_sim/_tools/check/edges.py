@@ -13,7 +13,7 @@ from ascend_sim._tools.check.calls import Call
 from ascend_sim._tools.check.subject import Planned, Subject
 
 MAX_CALL_ELEMS = 1 << 22
-_SMALL = (1, 0, 2, 7, 9, 31, 33, 65, 257)
+_SMALL = (1, 2, 7, 9, 31, 33, 65, 257)
 _GRID = (1, 8, 61, 1024, 4099, 40000)
 _MAX_FREE_EXTENTS = 3
 _MAX_UNITS = 6
@@ -93,7 +93,9 @@ class Edges:
             return list(self._planned(call.resized({**others, extent: size}) for size in sizes))
 
         cores = self._subject.soc.cores
-        yield from at((*_SMALL, cores - 1, cores + 1))
+        # An aclnn that is written by hand answers for empty tensors itself.
+        empty = () if self._subject.build.folder.has_own_aclnn else (0,)
+        yield from at((*_SMALL, *empty, cores - 1, cores + 1))
         largest = MAX_CALL_ELEMS // max(call.resized({**others, extent: 1}).size, 1)
         ladder = [largest >> shift for shift in range(0, largest.bit_length(), 2)][::-1]
         rungs = [(size, found[0]) for size in ladder if (found := at([size]))]

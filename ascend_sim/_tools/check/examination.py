@@ -45,6 +45,8 @@ class Examination:
         self.ran: list[Planned] = []
         self.sightings: dict[Hashable, Sighting] = {}
         self.build_error: CompileError | None = None
+        self.is_unsure = False
+        """Whether all the calls are guesses, of which none was clean."""
         self.refusal: SimError | None = None
         """Why the plainest call was refused, if none was accepted."""
 
@@ -78,17 +80,16 @@ class Examination:
         if seeds := list(filter(None, map(self._edges.small_enough, accepted))):
             return sorted(seeds, key=lambda each: not each.call.free_extents)
         guesses = guessed_calls(subject, written[:_MAX_NEAR_MISSES])
-        tried = []
-        for guess in itertools.islice(
-            filter(None, map(self._edges.small_enough, guesses)), _MAX_GUESSES_RUN
-        ):
+        runnable = filter(None, map(self._edges.small_enough, guesses))
+        plainest: list[Planned] = []
+        for guess in itertools.islice(runnable, _MAX_GUESSES_RUN):
             # A tiling function accepts much nonsense, on which the kernel then fails.
-            findings = self._findings(guess) or []
-            tried.append((sum(each.severity == "error" for each in findings) > 0, guess))
-            if not tried[-1][0]:
-                break
-        self.refusal = None if tried else subject.first_refusal
-        return [min(tried, key=lambda each: each[0])[1]] if tried else []
+            if not any(each.severity == "error" for each in self._findings(guess) or ()):
+                return [guess]
+            plainest = plainest or [guess]
+        self.is_unsure = bool(plainest)
+        self.refusal = None if plainest else subject.first_refusal
+        return plainest
 
     def _build_all(self, chosen: Sequence[Planned]) -> None:
         kernels = self._subject.source.kernels(self._subject.soc)

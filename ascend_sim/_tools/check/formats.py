@@ -41,7 +41,7 @@ def sarif(operators: Sequence[CheckedOperator]) -> str:
     for each in operators:
         for finding, command in zip(each.findings, each.reproductions, strict=True):
             results.append(_result(each, finding, f"Reproduce with: {command}"))
-        if each.reason and not each.ok:
+        if each.status in ("not-built", "not-run"):
             results.append(_result(each, Finding(kind=each.status, message=each.reason), ""))
     rules = [{"id": kind} for kind in sorted({result["ruleId"] for result in results})]
     run = {"tool": {"driver": {"name": "ascend-sim", "rules": rules}}, "results": results}

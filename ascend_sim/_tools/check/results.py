@@ -18,7 +18,7 @@ class CheckedOperator:
     path: Path
     status: Status
     reason: str = ""
-    """Why it was not built or not run."""
+    """Why it was not built or not run, or why its findings are in doubt."""
     calls: int = 0
     findings: Sequence[Finding] = ()
     """Errors come first."""

@@ -101,7 +101,10 @@ def _verdict(examination: Examination) -> tuple[Status, str]:
         which = "some of its kernels do" if examination.ran else "its kernel does"
         unbuilt = f"{which} not build: {examination.build_error}"
     if any(each.finding.severity == "error" for each in examination.sightings.values()):
-        return "findings", unbuilt
+        doubt = (
+            "every call that was guessed fails; if the operator is not meant for it, give a case"
+        )
+        return "findings", unbuilt or doubt * examination.is_unsure
     if unbuilt:
         return "not-built", unbuilt
     if not examination.ran:

@@ -21,11 +21,9 @@ _MAX_KEPT_VALUES = 64
 
 def written_calls(subject: Subject) -> Iterator[Call]:
     folder = subject.build.folder
-    files = folder.files_for(subject.build.family)
     # ATK cases are aclnn's. Where that is written by hand, it reshapes them before the kernel.
-    has_own_aclnn = any("op_api" in file.parts[len(folder.path.parts) :] for file in files)
-    for file in files:
-        if file.suffix == ".csv" or (file.suffix == ".json" and not has_own_aclnn):
+    for file in folder.files_for(subject.build.family):
+        if file.suffix == ".csv" or (file.suffix == ".json" and not folder.has_own_aclnn):
             yield from _case_calls(subject, file)
         elif file.suffix == ".cpp" and file.is_relative_to(folder.path / "tests"):
             for call in unit_tests.calls_in(file, subject.prototype):

@@ -38,6 +38,10 @@ class _Run:
     def errors(self) -> set[Hashable]:
         return {identity_of(each) for each in self.findings if each.severity == "error"}
 
+    @property
+    def overflows(self) -> bool:
+        return any(each.kind == "ub-overflow" for each in self.findings)
+
 
 class Trials:
     """`options` are those of each `Device`."""
@@ -46,11 +50,12 @@ class Trials:
         self._subject = subject
         self._options = {"max_instructions": _MAX_INSTRUCTIONS, **options}
         self._indices = index_inputs(subject.prototype)
+        self._knobs: dict[str, int] = {}
         self._confirmed: set[Hashable] = set()
 
     def findings(self, planned: Planned) -> list[Finding]:
         """Return what a call shows. An error counts only if no filling of the inputs cures it."""
-        first = self._run(planned, Filling.RISING)
+        first = self._first_run(planned)
         if not self._has_indices(planned):
             # A reference holds for negative numbers too, or the operator's author has erred.
             self._confirmed.update(
@@ -70,6 +75,17 @@ class Trials:
             if each.severity != "error" or identity_of(each) in self._confirmed
         ]
 
+    def _first_run(self, planned: Planned) -> _Run:
+        """A tiling function may count on being told of a little less UB than there is."""
+        run = self._run(planned, Filling.RISING)
+        held_back = self._subject.build.family.held_back_bytes
+        if held_back and not self._knobs and run.overflows:
+            self._knobs = {"ub_bytes": self._subject.soc.ub_bytes - held_back}
+            if not (again := self._run(planned, Filling.RISING)).overflows:
+                return again
+            self._knobs = {}
+        return run
+
     def _has_indices(self, planned: Planned) -> bool:
         given = (planned.call.inputs[name] for name in self._indices)
         return any(each is not None and not isinstance(each, np.ndarray) for each in given)
@@ -81,7 +97,7 @@ class Trials:
         arguments = {**filled(call, filling, self._indices), **call.attrs}
         outputs = junk(call, _JUNK_BYTES[turn])
         wrong: list[Finding] = []
-        with Device(subject.soc, tiling={"cores": cores}, **self._options) as device:
+        with Device(subject.soc, tiling={"cores": cores, **self._knobs}, **self._options) as device:
             try:
                 results = run_beside_reference(subject.op, arguments, subject.out_of(outputs))
                 wrong = [

@@ -1,12 +1,12 @@
 """`demo`: the main job on one screen."""
 
 import contextlib
-import textwrap
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from rich.table import Table
 
 from ascend_sim._base.dtypes import FLOAT32
 from ascend_sim._base.errors import KernelError, TilingError, UsageError
@@ -20,7 +20,6 @@ from ascend_sim._tools.cli.output import (
     error_document,
     finding_document,
     launch_document,
-    say,
     show_json,
 )
 
@@ -38,8 +37,7 @@ def demo(json: JsonFlag = False) -> bool:
     race = _run_cpp()
     if not json:
         console().print("1. An Ascend C kernel that forgets a flag", style="bold")
-        say(textwrap.indent(race["text"], "   "))
-        say()
+        _show_race(race)
     steps = []
     for number, (title, family, width) in enumerate(_STEPS, 2):
         if not json:
@@ -59,14 +57,27 @@ def _run_cpp() -> dict[str, Any]:
     try:
         twice = load_cpp(Path(__file__).with_suffix(".asc"))["twice"]
     except UsageError as error:
-        return {"findings": [], "text": f"Skipped: {error}"}
+        return error_document(error)
     with Device() as device, contextlib.suppress(KernelError):
         twice[1](np.ones(256, np.float32), np.empty(256, np.float32))
-    findings = device.launches[0].findings
-    return {
-        "findings": list(map(finding_document, findings)),
-        "text": "\n".join(map(str, findings)),
-    }
+    (finding,) = device.launches[0].findings
+    lines = {site.line: site.source for site in finding.sites}
+    return {"ok": True, "finding": finding_document(finding), "lines": lines}
+
+
+def _show_race(race: dict[str, Any]) -> None:
+    lines = _grid()
+    if race["ok"]:
+        lines.add_row("bug", race["finding"]["message"], style="red")
+        for number, source in race["lines"].items():
+            lines.add_row(f"line {number}", source)
+    else:
+        lines.add_row("skipped", race["error"], style="yellow")
+    console().print(lines)
+
+
+def _grid() -> Table:
+    return Table.grid(padding=(0, 0, 0, 3), pad_edge=True)
 
 
 def _run(soc: str, width: int) -> dict[str, Any]:
@@ -92,9 +103,7 @@ def _run(soc: str, width: int) -> dict[str, Any]:
 
 
 def _show(step: dict[str, Any]) -> None:
-    from rich.table import Table
-
-    lines = Table.grid(padding=(0, 0, 0, 3), pad_edge=True)
+    lines = _grid()
     if "error" in step:
         lines.add_row("refused", f"{step['error']} (status {step['status']})", style="yellow")
     else:
@@ -113,4 +122,3 @@ def _show(step: dict[str, Any]) -> None:
             f"simulated in {step['host_ms']:.0f} ms",
         )
     console().print(lines)
-    console().print()
