@@ -19,6 +19,7 @@ from ascend_sim.asc import (
     TQueBind,
 )
 from ascend_sim.kernels import pad_v3_grad
+from ascend_sim.kernels.common.circular_huge_width import huge_width
 from ascend_sim.kernels.common.moves import (
     BLOCK_BYTES,
     global_tensor,
@@ -31,6 +32,7 @@ from ascend_sim.kernels.common.moves import (
 )
 from ascend_sim.opdef import Dispatch, Plan, for_template, record_of
 from ascend_sim.tiling.circular_pad_grad import GUARD_ELEMS, Tiling
+from ascend_sim.tiling.common import circular_huge_width
 
 
 class _Work(NamedTuple):
@@ -275,6 +277,9 @@ def circular_pad_grad(
 
 
 def dispatch(plan: Plan) -> Dispatch:
+    # 950 has a template of the same name, with other fields.
+    if tuple(plan.fields) == circular_huge_width.Tiling._fields:
+        return Dispatch(huge_width, (record_of(plan, circular_huge_width.Tiling),))
     if plan.template in pad_v3_grad.TEMPLATES:
         return pad_v3_grad.dispatch(plan)
     is_small = for_template(plan, {"small": True, "big": False})

@@ -1,4 +1,4 @@
-"""CircularPadGrad. On A2 it moves whole rows, so a row must fit one slot of the UB."""
+"""CircularPadGrad. The vendor's A2 templates move whole rows, so a row must fit a slot."""
 
 import math
 from dataclasses import replace
@@ -17,13 +17,14 @@ from ascend_sim.opdef import (
     tile_choices,
 )
 from ascend_sim.tiling import pad_v3_grad
+from ascend_sim.tiling.common import circular_huge_width
 from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, pad_values
 
 GUARD_ELEMS = 8
 """The cells on each side of a workspace row that catch the surplus of rounded-up adds."""
 
 _KEY_BASE = {False: 200, True: 300}
-_TEMPLATE_DIGITS = {"small": 1, "big": 2}
+_TEMPLATE_DIGITS = {"small": 1, "big": 2, circular_huge_width.TEMPLATE: 3}
 
 
 class Tiling(NamedTuple):
@@ -58,13 +59,17 @@ def tile(request: Request) -> Plan:
     x = request.input(0)
     request.require_dtype("x", x)
     depth, height, width = _axes(request, x)
+    key_base = _KEY_BASE[not depth.is_bare] + 10 * DTYPE_CODES[x.dtype]
+    if request.knobs.template == circular_huge_width.TEMPLATE:
+        key = key_base + _TEMPLATE_DIGITS[circular_huge_width.TEMPLATE]
+        return circular_huge_width.tile(request, x, (depth, height, width), key)
     cap = _width_cap(request, x)
     row = round_up(width.extent, BLOCK_BYTES // x.dtype.itemsize)
     slot, buffers = _slots(request, x, cap, row, width)
 
     plane_elems = height.extent * row
     limit = cap if request.knobs.tile_elems is None else slot + 1
-    legal = ("small", "big") if plane_elems < limit else ("big",)
+    legal = ("small",) * (plane_elems < limit) + ("big", circular_huge_width.TEMPLATE)
     template = request.template(legal[0], legal)
     kept_rows = height.extent - max(height.leading, 0) - max(height.trailing, 0)
     workspace_len = (height.extent if template == "small" else kept_rows) * (row + 2 * GUARD_ELEMS)
@@ -97,7 +102,7 @@ def tile(request: Request) -> Plan:
     return Plan(
         op=request.op,
         template=template,
-        tiling_key=_KEY_BASE[is_3d] + 10 * DTYPE_CODES[x.dtype] + _TEMPLATE_DIGITS[template],
+        tiling_key=key_base + _TEMPLATE_DIGITS[template],
         block_dim=block_dim,
         workspace_bytes=4 * planes * workspace_len + request.soc.sys_workspace_bytes,
         fields=fields_of(tiling),
@@ -154,7 +159,7 @@ def _width_cap(request: Request, x: Spec) -> int:
             f"the gradient is {x.shape[-1]} wide, and a {x.dtype} row must be narrower than {cap}. "
             f"A whole row has to fit one slot: {request.soc.ub_bytes} bytes of UB / 2 slots / "
             f"{per_elem} bytes an element{twin}. Ascend 950 has no such cap, as it cuts rows "
-            "into tiles"
+            'into tiles, and so does the knob template="huge_width" here'
         )
     return cap
 

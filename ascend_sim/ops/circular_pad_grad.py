@@ -45,7 +45,8 @@ def circular_pad2d_backward(
     """The gradient of circular padding of the last two axes.
 
     `padding` is (left, right, top, bottom); a negative pad crops. Only the shape and dtype of
-    `self` matter. On A2 and A3, `grad_output` must be narrower than the UB's width cap.
+    `self` matter. On A2 and A3, `grad_output` must be narrower than the UB's width cap, unless
+    the template is `huge_width`.
     """
     contract = PadContract(padded_axes=2, limits_pads=True, unbatched_may_be_empty=True)
     return _backward(program, contract, grad_output, self, padding)

@@ -255,7 +255,9 @@ def test_debug_mode_gives_the_same_values(soc):
 def test_any_legal_knobs_give_the_right_values(soc, width, data):
     shape, padding = (3, 5, width), (3, 2, 1, 2)
     default = run_and_check(soc, shape, padding, "float32")
-    knobs = {name: data.draw(st.sampled_from(values)) for name, values in default.knobs.items()}
+    # A2's huge_width adds in another order, and has tests of its own.
+    choices = default.knobs | ({"template": ["small", "big"]} if soc == A2 else {})
+    knobs = {name: data.draw(st.sampled_from(values)) for name, values in choices.items()}
     if knobs["template"] in ("simt", "small"):
         del knobs["tile_elems"], knobs["buffers"]
     assert run_and_check(soc, shape, padding, "float32", tiling=knobs).origin == "custom"
