@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         explore,
         explore_op,
     )
+    from ascend_sim._tools.tune import Rule, load_rule, tune
     from ascend_sim._tools.verify import CaseResult, Verification, verify
     from ascend_sim.opdef import Operator, define_op
 
@@ -54,6 +55,7 @@ __all__ = [
     "Operator",
     "Packed",
     "Plan",
+    "Rule",
     "SimError",
     "Site",
     "Soc",
@@ -70,8 +72,10 @@ __all__ = [
     "explore_op",
     "load_cpp",
     "load_op",
+    "load_rule",
     "load_soc",
     "soc",
+    "tune",
     "verify",
 ]
 
@@ -91,6 +95,7 @@ _HOMES = {
     "_tools.check.runner": "check",
     "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",
     "_runtime.records": "Launch",
+    "_tools.tune": "Rule load_rule tune",
     "_tools.verify": "CaseResult Verification verify",
     "_base.plan": "Plan",
     "opdef": "Operator define_op",

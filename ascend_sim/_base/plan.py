@@ -1,8 +1,11 @@
 """How one kernel launch is cut up."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+from ascend_sim._base.soc import Soc
 
 
 class Frozen(Mapping[str, Any]):
@@ -54,3 +57,21 @@ class Plan:
     def __post_init__(self) -> None:
         object.__setattr__(self, "fields", Frozen(self.fields))
         object.__setattr__(self, "knobs", Frozen(self.knobs))
+
+
+class TilingCall(NamedTuple):
+    """What the tiling function of an operator's main launch was given, and its answer."""
+
+    operator: str
+    inputs: Sequence[Any]
+    attrs: Mapping[str, Any]
+    soc: Soc
+    default: Plan
+
+
+class Policy(ABC):
+    """A device's tiling that sees what the operator's own tiling function sees."""
+
+    @abstractmethod
+    def plan_for(self, call: TilingCall, tiled: Callable[[Mapping[str, Any]], Plan]) -> Plan:
+        """Return the launch's plan. `tiled` plans it under some knobs."""

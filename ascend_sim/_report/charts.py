@@ -1,7 +1,7 @@
 """The report's charts. Plotly reads tags in labels, so every name is escaped."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -204,3 +204,27 @@ def _like_default(result: ExplorationView) -> CandidateView | None:
         candidate for candidate in result.candidates if candidate.params and not candidate.rejected
     ]
     return min(points, key=distance, default=None)
+
+
+def choices(rows: Sequence[Mapping[str, Any]]) -> go.Figure:
+    """A rule's calls, by the width and the rows of their main input."""
+    traces = []
+    for choice in dict.fromkeys(row["choice"] for row in rows):
+        calls = [row for row in rows if row["choice"] == choice]
+        marker = {
+            "size": [min(7 * row["gain"], 40) for row in calls],
+            "symbol": ["circle-open" if row["left_out"] else "circle" for row in calls],
+        }
+        traces.append(
+            go.Scatter(
+                x=[row["width"] for row in calls],
+                y=[row["rows"] for row in calls],
+                text=[f"{escape(row['tensors'])}: {row['gain']:.2f}x" for row in calls],
+                name=escape(choice),
+                mode="markers",
+                hoverinfo="text",
+                marker=marker,
+            )
+        )
+    axes = {"xaxis_type": "log", "yaxis": {"type": "log", "title": "rows"}}
+    return _figure(traces, 520, "width", showlegend=True, legend_orientation="h", **axes)

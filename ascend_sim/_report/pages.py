@@ -174,3 +174,17 @@ def exploration_page(result: ExplorationView) -> Page:
         parts.append("<h2>Rejected candidates</h2>")
         parts.append(_section(f"Some of the {len(rejected):,} rejected", _table(rejected[::step])))
     return Page("ascend-sim exploration", parts)
+
+
+def rule_page(text: str, rows: Sequence[Mapping[str, Any]]) -> Page:
+    ranked = sorted(rows, key=lambda row: row["gain"])
+    title = (
+        "Which choice wins where. A larger mark is a larger gain; a ring was left out of the fit"
+    )
+    parts = [
+        _section("", f"<pre>{escape(text)}</pre>"),
+        _chart(title, charts.choices(rows)),
+        _section("The largest gains", _table(ranked[::-1][:_MAX_ROWS])),
+        _section("The smallest gains", _table(ranked[:_MAX_ROWS])),
+    ]
+    return Page("ascend-sim tiling rule", parts)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TextIO, TypeAlias
 
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.plan import Plan
+from ascend_sim._base.plan import Plan, Policy
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tables import FilePath, write_csv
@@ -16,7 +16,9 @@ from ascend_sim._runtime.policy import Suppression
 from ascend_sim._runtime.records import Launch
 from ascend_sim._timing.export import chrome_trace, op_summary
 
-Tiling: TypeAlias = Mapping[str, object] | Callable[[Plan, Soc], Plan | Mapping[str, object]] | None
+Tiling: TypeAlias = (
+    Mapping[str, object] | Callable[[Plan, Soc], Plan | Mapping[str, object]] | Policy | None
+)
 
 _MAX_BUDGET = 1 << 62
 
@@ -33,8 +35,8 @@ class Device:
             documentation.
         threads: Host threads for one launch; by default one for each CPU.
         debug: Run kernels as plain Python, so that pdb and print work.
-        tiling: Knobs, or a function from the default `Plan` and the `Soc` to another or to knobs,
-            for an operator's main launch.
+        tiling: Knobs, a `Rule`, or a function from the default `Plan` and the `Soc` to another or
+            to knobs, for an operator's main launch.
         max_instructions: What one block may spend, with loop iterations, before it is a runaway.
         trace_events: How many instructions of a timed launch are kept for its trace.
         auto_sync: True or False overrides every kernel's own setting.
@@ -66,7 +68,7 @@ class Device:
     ) -> None:
         if l2 not in ("cold", "warm"):
             raise UsageError(f'l2 must be "cold" or "warm", not {l2!r}')
-        if not (tiling is None or isinstance(tiling, Mapping) or callable(tiling)):
+        if not (tiling is None or isinstance(tiling, Mapping | Policy) or callable(tiling)):
             raise UsageError(f"tiling must be a dict of knobs or a function, not {tiling!r}")
         self.soc = look_up_soc(soc)
         self.check = bool(check)

@@ -26,7 +26,7 @@ from ascend_sim._base.tensors import (
     spec_of,
     to_torch,
 )
-from ascend_sim._runtime.device import Device, current_device
+from ascend_sim._runtime.device import Device, Tiling, current_device
 from ascend_sim.opdef._execution import Execution
 from ascend_sim.opdef._program import Operand, Program, Value, map_values, values_in
 from ascend_sim.opdef._traits import Traits
@@ -97,7 +97,7 @@ class Operator:
         attrs: Mapping[str, Any] | None = None,
         soc: str | Soc = DEFAULT_SOC,
         *,
-        knobs: Mapping[str, Any] | None = None,
+        knobs: Tiling = None,
     ) -> Plan:
         """Return the plan of a call's main launch, and run nothing."""
         new = [

@@ -9,7 +9,7 @@ import numpy as np
 from ascend_sim._base.arith import round_up
 from ascend_sim._base.dtypes import DType, listed
 from ascend_sim._base.errors import AclnnError, Status, TilingError
-from ascend_sim._base.plan import Plan
+from ascend_sim._base.plan import Plan, Policy, TilingCall
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tensors import Array, Tensor, array_of, in_device_layout
 from ascend_sim._runtime.device import Device
@@ -189,7 +189,9 @@ class Program:
         self._ops[op.name] = op
         custom = self.device.tiling if is_main else None
         plan = tiled(custom if isinstance(custom, Mapping) else None)
-        if callable(custom):
+        if isinstance(custom, Policy):
+            plan = custom.plan_for(TilingCall(self.name, inputs, attrs, self.soc, plan), tiled)
+        elif callable(custom):
             chosen = custom(plan, self.soc)
             if isinstance(chosen, Mapping):
                 plan = tiled(chosen)

@@ -2,7 +2,7 @@
 
 import typer
 
-from ascend_sim._tools.cli import calls, check, demo, execute, explore, listings, verify
+from ascend_sim._tools.cli import calls, check, demo, execute, explore, listings, tune, verify
 from ascend_sim._tools.cli.output import guarded
 
 _COMMANDS = (
@@ -13,6 +13,7 @@ _COMMANDS = (
     calls.run,
     check.check,
     explore.explore,
+    tune.tune,
     verify.verify,
 )
 

@@ -3,7 +3,7 @@
 import itertools
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 
@@ -17,10 +17,18 @@ from ascend_sim._tools.explore import explore as explore_space
 from ascend_sim._tools.explore.values import MAX_ELEMENTS
 from ascend_sim.opdef import Operator
 
+KnobValues: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--knob",
+        metavar="NAME=VALUES",
+        help="Values to try: cores=8,48 or tile_elems=1024:8193:1024.",
+    ),
+]
 _REASON_WIDTH = 90
 
 
-def _values_from(text: str) -> Any:
+def values_from(text: str) -> Any:
     """Read `1,2,4` as a list, and `1024:8193:1024` as a range."""
     if ":" not in text:
         return [options.value_from(item) for item in text.split(",")]
@@ -50,14 +58,7 @@ def explore(
     ub_bytes: Annotated[
         list[int] | None, typer.Option(help="The chip's UB. Repeat it to sweep.")
     ] = None,
-    knobs: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--knob",
-            metavar="NAME=VALUES",
-            help="Values to try: cores=8,48 or tile_elems=1024:8193:1024.",
-        ),
-    ] = None,
+    knobs: KnobValues = None,
     samples: Annotated[
         int | None, typer.Option(help="Try only this many points, drawn at random.")
     ] = None,
@@ -80,7 +81,7 @@ def explore(
     chips = [options.chip_from(*each) for each in figures]
     shapes = shapes or [",".join(map(str, operator._traits.example.shape))] * bool(widths)
     axes = {"shape": shapes} if len(shapes) > 1 else {}
-    axes |= {"width": _values_from(widths)} if widths else {}
+    axes |= {"width": values_from(widths)} if widths else {}
     is_sweep = bool(axes) or len(chips) > 1
     if is_sweep and knobs:
         raise UsageError("--knob ranks one call on one chip, so it cannot be part of a sweep")
@@ -99,7 +100,7 @@ def explore(
                 lambda **point: operator(**arguments_for(**point)), axes, chips, **shared
             )
         else:
-            space = {name: _values_from(text) for name, text in options.pairs_from(knobs).items()}
+            space = {name: values_from(text) for name, text in options.pairs_from(knobs).items()}
             result = explore_op(
                 operator,
                 *arguments_for().values(),

@@ -20,7 +20,7 @@ from ascend_sim.opdef import Operator
 from ascend_sim.tiling import Plan
 
 
-def _shape_only(op: Operator, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
+def shape_only(op: Operator, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
     """Return a call's arguments with `Spec`s for all tensors whose values steer nothing."""
     if not isinstance(op, Operator):
         raise UsageError(f"{op!r} is not an operator; for a kernel, use explore")
@@ -43,7 +43,7 @@ def _main_plan(
     return op.plan((), (), arguments, soc, knobs={"cores": soc.cores, **knobs})
 
 
-def _default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
+def default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
     """Return one grid for each template, since each has knobs of its own."""
     default = _main_plan(op, arguments, soc, {})
     if "template" not in default.knobs:
@@ -74,12 +74,12 @@ def explore_op(
     winner also runs with values, unless a tensor has more than `max_elements`. The other options
     are those of `explore`.
     """
-    arguments = _shape_only(op, args, keywords)
+    arguments = shape_only(op, args, keywords)
     socs = labelled(soc)
     if len(socs) > 1:
         raise UsageError("explore_op takes one chip; to compare chips, use explore")
     (chip,) = socs.values()
-    grids = _default_grids(op, arguments, chip) if space is None else [Grid(space)]
+    grids = default_grids(op, arguments, chip) if space is None else [Grid(space)]
     count, points = choose(grids, samples, seed)
     trial = Trial(partial(op, **arguments), socs, l2, points_are_knobs=True)
     check = ValueCheck(op, op._bind(args, keywords), chip, max_elements, seed)
@@ -106,7 +106,7 @@ def compare_tilings(
     """
     rows = []
     for args in calls:
-        arguments = _shape_only(op, args, {})
+        arguments = shape_only(op, args, {})
         trial = Trial(partial(op, **arguments), labelled(soc), "cold")
         default, default_fault = trial.attempt({}, tiling=None)
         custom, fault = trial.attempt({}, tiling=tiling)
@@ -121,7 +121,7 @@ def compare_tilings(
         custom_us = None if fault else custom.time_us
         rows.append(
             {
-                "tensors": " ".join(_shapes(arguments.values())),
+                "tensors": tensors_of(arguments),
                 "default_us": default_us,
                 "custom_us": custom_us,
                 "gain": default_us / custom_us if default_us and custom_us else None,
@@ -130,6 +130,10 @@ def compare_tilings(
             }
         )
     return rows
+
+
+def tensors_of(arguments: Mapping[str, Any]) -> str:
+    return " ".join(_shapes(arguments.values()))
 
 
 def _shapes(values: Iterable[Any]) -> Iterator[str]:

@@ -156,7 +156,7 @@ def search(
     distinct: dict[Coverage, Coverage] = {}
     is_interrupted = True
     with contextlib.suppress(KeyboardInterrupt):
-        with _local_threads() if executor is None else contextlib.nullcontext(executor) as workers:
+        with local_threads() if executor is None else contextlib.nullcontext(executor) as workers:
             for batch in _timed(trial, count, points, workers):
                 timed += [(each, distinct.setdefault(covered, covered)) for each, covered in batch]
                 if progress:
@@ -178,7 +178,7 @@ def search(
 
 
 @contextlib.contextmanager
-def _local_threads() -> Iterator[Executor]:
+def local_threads() -> Iterator[Executor]:
     threads = ThreadPoolExecutor(usable_cpus())
     try:
         yield threads

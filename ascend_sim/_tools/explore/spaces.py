@@ -17,19 +17,19 @@ class Grid:
     """Every combination of some values. A `range` is never expanded."""
 
     def __init__(self, space: Space) -> None:
-        self._axes: dict[str, Sequence[Any]] = {}
+        self.axes: dict[str, Sequence[Any]] = {}
         for name, values in space.items():
             if isinstance(values, str) or not isinstance(values, Iterable):
                 raise UsageError(f"the values of {name} must be a list or a range, not {values!r}")
             listed = values.tolist() if hasattr(values, "tolist") else values
-            self._axes[name] = listed if isinstance(listed, range) else list(listed)
-            if not self._axes[name]:
+            self.axes[name] = listed if isinstance(listed, range) else list(listed)
+            if not self.axes[name]:
                 raise UsageError(f"{name} has no values to try")
-        self.size = math.prod(map(len, self._axes.values()))
+        self.size = math.prod(map(len, self.axes.values()))
 
     def __getitem__(self, index: int) -> Point:
         point = {}
-        for name, values in reversed(self._axes.items()):
+        for name, values in reversed(self.axes.items()):
             index, position = divmod(index, len(values))
             point[name] = values[position]
         return dict(reversed(point.items()))

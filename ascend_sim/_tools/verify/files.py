@@ -40,11 +40,11 @@ def _is_other_table(file: Path) -> bool:
     """In a folder, a CSV file that never mentions the key column is not meant as cases."""
     if file.suffix.lower() != ".csv" or file.name.lower().startswith("ttk"):
         return False
-    return "testcase_name" not in _text_of(file).lower()
+    return "testcase_name" not in text_of(file).lower()
 
 
 def _entries_of(file: Path) -> list[Entry]:
-    text = _text_of(file)
+    text = text_of(file)
     if file.suffix.lower() not in _READERS:
         raise UsageError(f"{file}: a case file ends in {', '.join(_READERS)}")
     try:
@@ -59,7 +59,7 @@ def _entries_of(file: Path) -> list[Entry]:
         raise UsageError(f"{file}: {error}") from None
 
 
-def _text_of(file: Path) -> str:
+def text_of(file: Path) -> str:
     try:
         with file.open("rb") as stream:
             content = stream.read(MAX_FILE_BYTES + 1)

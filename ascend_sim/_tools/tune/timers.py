@@ -1,0 +1,140 @@
+"""Times the knobs of one call, and searches for its best. This is what workers run."""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from ascend_sim._base.errors import SimError, UsageError
+from ascend_sim._base.plan import Plan, Policy, TilingCall
+from ascend_sim._base.soc import Soc
+from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_of
+from ascend_sim._tools.explore.operators import default_grids
+from ascend_sim._tools.explore.search import Trial, labelled, largest_tensor
+from ascend_sim._tools.explore.spaces import Grid, Point, Space
+from ascend_sim._tools.explore.values import ValueCheck
+from ascend_sim.opdef import Operator
+
+_MAX_ELEMENTS_WITH_VALUES = 1 << 20
+_COST_OF_REJECTION = 10.0
+
+
+class _Witness(Policy):
+    """Keeps the default plans, and notes what they were made for."""
+
+    def __init__(self) -> None:
+        self.calls: list[TilingCall] = []
+
+    def plan_for(self, call: TilingCall, tiled: Callable[[Mapping[str, Any]], Plan]) -> Plan:
+        self.calls.append(call)
+        return call.default
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A shape-only call on a chip."""
+
+    op: Operator
+    arguments: Mapping[str, Any]
+    soc: Soc
+    partial_outputs: Collection[str] = ()
+
+    def plan(self, tiling: Any) -> Plan:
+        return self.op.plan((), (), self.arguments, self.soc, knobs=tiling)
+
+    def tiling_call(self) -> TilingCall:
+        """Raise a `SimError` if the default tiling refuses the call."""
+        witness = _Witness()
+        self.plan(witness)
+        return witness.calls[0]
+
+    @property
+    def trial(self) -> Trial:
+        return Trial(partial(self.op, **self.arguments), labelled(self.soc), "cold", True)
+
+
+class _Timer:
+    """Knobs that lead to the same plan are timed once."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._trial = subject.trial
+        self._known: dict[str, float | None] = {}
+
+    @cached_property
+    def _default(self) -> tuple[float | None, Coverage]:
+        candidate, coverage = self._trial.time(0, {})
+        return candidate.time_us, coverage
+
+    def __call__(self, knobs: Point) -> float | None:
+        if not knobs:
+            return self._default[0]
+        try:
+            plan = self._subject.plan(knobs)
+        except SimError:
+            return None
+        key = repr((plan.template, plan.tiling_key, plan.block_dim, plan.fields))
+        if key not in self._known:
+            candidate, coverage = self._trial.time(0, knobs)
+            required = Requirement([self._default[1], coverage], self._subject.partial_outputs)
+            self._known[key] = None if required.shortfall(coverage) else candidate.time_us
+        return self._known[key]
+
+
+def times(subject: Subject, points: Sequence[Point]) -> list[float | None]:
+    """Return None for knobs that are refused, that fail, or that skip some of the work."""
+    return list(map(_Timer(subject), points))
+
+
+def best_knobs(
+    subject: Subject, space: Space | None, budget: int, seed: int
+) -> tuple[Point, float | None]:
+    """Return the fastest knobs and their time. They are empty if none beat the default."""
+    timer = _Timer(subject)
+    grids = [Grid(space)] if space else default_grids(subject.op, subject.arguments, subject.soc)
+    if sum(grid.size for grid in grids) <= budget:
+        points = [grid[index] for grid in grids for index in range(grid.size)]
+    else:
+        points = _guided(timer, grids, budget, seed)
+    best = min([{}, *points], key=lambda point: timer(point) or math.inf)
+    return best, timer(best)
+
+
+def _guided(timer: _Timer, grids: Sequence[Grid], budget: int, seed: int) -> list[Point]:
+    """Return the points that Optuna tries. It sees each value by its place in its list."""
+    try:
+        import optuna
+    except ImportError:
+        raise UsageError(
+            f"a call has {sum(grid.size for grid in grids):,} tilings, and the budget is "
+            f"{budget:,}; to search so many, install ascend-sim[tune]"
+        ) from None
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
+    default_us, points = timer({}) or 1.0, []
+    for _ in range(budget):
+        trial = study.ask()
+        which = trial.suggest_categorical("grid", range(len(grids)))
+        axes = grids[which].axes.items()
+        points.append({n: v[trial.suggest_int(f"{which} {n}", 0, len(v) - 1)] for n, v in axes})
+        study.tell(trial, (timer(points[-1]) or _COST_OF_REJECTION * default_us) / default_us)
+    return points
+
+
+def fault_of(subject: Subject, knobs: Point, with_values: bool) -> str | None:
+    """Run a call under the sanitizer. Say what goes wrong, unless it does by default too."""
+    try:
+        subject.plan(knobs)
+    except SimError:
+        return None  # A rule then keeps the default.
+    device, fault = subject.trial.attempt(knobs, trace_events=0, threads=1)
+    default, default_fault = subject.trial.attempt({}, check=bool(fault), trace_events=0, threads=1)
+    if default_fault:
+        return None
+    coverages = coverage_of(default.launches), coverage_of(device.launches)
+    fault = fault or Requirement(coverages, subject.partial_outputs).shortfall(coverages[1])
+    if fault or not with_values:
+        return fault
+    check = ValueCheck(subject.op, subject.arguments, subject.soc, _MAX_ELEMENTS_WITH_VALUES)
+    return check(knobs, largest_tensor(device)).rejected
