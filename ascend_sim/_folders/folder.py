@@ -139,6 +139,11 @@ class Folder:
             key=lambda file: not chips[file],
         )
 
+    def is_for_another(self, family: Family, file: Path) -> bool:
+        """Say whether a file's name, or its folder's, is that of another chip."""
+        named = _CHIP_FOLDER.findall(f"{file.parent.name}/{file.name}")
+        return any(each != self.chip_folder(family) for each in named)
+
     def may_be_for(self, family: Family) -> bool:
         """Say False only if the sources plainly name other chips, which saves a build."""
         texts = (without_comments(text_of(file)) for file in sources_under(self.path / "op_host"))

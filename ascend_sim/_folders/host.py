@@ -119,11 +119,10 @@ class _Process:
             self.printed = resources.enter_context(tempfile.TemporaryFile("a+b"))
             self.channel = resources.enter_context(ours.makefile("rwb"))
             self.child = subprocess.Popen(
-                [program.path, str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
+                [program.path],
+                stdin=theirs.fileno(),
                 stdout=self.printed,
                 stderr=self.printed,
-                pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
             theirs.close()
@@ -157,7 +156,7 @@ class Host:
     def __init__(self, program: HostProgram) -> None:
         self.program = program
         self._process: _Process | None = None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.description = self._answer(_numbers(Verb.DESCRIBE), "registering its operators")
 
     def ask(self, verb: Verb, node: Node) -> dict[str, Any]:
@@ -176,6 +175,9 @@ class Host:
             answer: dict[str, Any] = (
                 json.loads(line.decode(errors="replace")) if line.endswith(b"\n") else {}
             )
+            if "needs_other_chips" in answer and self.program.build_whole:
+                self.program = self.program.build_whole()
+                return self._answer(request, role, subject)
             if not answer or "signal" in answer:
                 raise self._crash(answer, f"{subject}: {role}", process.last_printed())
             # A process that was interrupted in the middle of an answer is not kept.

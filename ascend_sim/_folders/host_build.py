@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,8 @@ class HostProgram:
     flags: Sequence[str]
     files: Sequence[str]
     """The user's files that it is made of."""
+    build_whole: "Callable[[], HostProgram] | None"
+    """Builds it with other chips' code too, where that was left out."""
 
     def struct_layout(self, name: str) -> np.dtype[np.void] | None:
         """Return the layout of one of its plain structs, or None if no file gives that alone."""
@@ -58,7 +61,10 @@ class HostProgram:
         return None
 
 
-def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
+def build_host(
+    folder: Folder, family: Family, options: Options, *, is_whole: bool = False
+) -> HostProgram:
+    """Other chips' code can take minutes to compile. Unless `is_whole`, it is left out."""
     sources = folder.host_sources(family)
     if not sources:
         raise UsageError(f"{folder.path / 'op_host'} has no C++ sources")
@@ -76,8 +82,14 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
     if opbase := opbase_among(options.include_dirs):
         spares += sources_under(opbase / "src" / "op_common")
 
-    sources += _registrars(sources, spares)
-    spares = [file for file in spares if file not in sources]
+    foreign = [file for file in (*sources, *spares) if folder.is_for_another(family, file)]
+    # Zig's linker cannot make one symbol stand for another.
+    left_out = [] if is_whole or host_compiler().is_zig else foreign
+    kept = [file for file in sources if file not in left_out]
+    sources = kept + _registrars(kept, [file for file in (*sources, *spares) if file not in kept])
+    spares = [file for file in spares if file not in (*sources, *left_out)]
+
+    whole = partial(build_host, folder, family, options, is_whole=True) if left_out else None
 
     def compiled(source: Path) -> Path:
         # Code from outside the folder is compiled once for all the operators that share it.
@@ -88,11 +100,22 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
         while True:
             with ThreadPoolExecutor(usable_cpus()) as threads:
                 objects += threads.map(compiled, chosen)
+            link = partial(
+                host_compiler().link_program, result / "host", [each / "code.o" for each in objects]
+            )
             try:
-                host_compiler().link_program(result / "host", [each / "code.o" for each in objects])
+                link()
                 break
             except UndefinedSymbols as error:
                 chosen = _definers(error.symbols, spares)
+                if not chosen and left_out:
+                    if all("(" in each or " for " in each for each in error.symbols):
+                        _link_with_stand_ins(link)
+                        break
+                    # Nothing can stand in for a variable.
+                    spares.extend(left_out)
+                    left_out.clear()
+                    chosen = _definers(error.symbols, spares)
                 if not chosen:
                     raise
                 spares[:] = [file for file in spares if file not in chosen]
@@ -102,9 +125,18 @@ def build_host(folder: Folder, family: Family, options: Options) -> HostProgram:
         )
         return (*files, __file__, *_prelude_files())
 
-    result = product(("host", host_compiler(), sources, flags), build)
+    result = product(("host", host_compiler(), sources, flags, is_whole), build)
     files = list(map(os.fsdecode, (result / "files").read_bytes().split(b"\0")))
-    return HostProgram(result / "host", [*include_flags(), *_prelude_flags(), *flags], files)
+    return HostProgram(result / "host", [*include_flags(), *_prelude_flags(), *flags], files, whole)
+
+
+def _link_with_stand_ins(link: Callable[..., None]) -> None:
+    """Make each undefined function, and each virtual one of an undefined class, end the program."""
+    try:
+        link("-Wl,--no-demangle")
+    except UndefinedSymbols as error:
+        targets = {name: "_table" * name.startswith(("_ZTV", "_ZTI")) for name in error.symbols}
+        link(*(f"-Wl,--defsym={name}=ascend_sim_left_out{kind}" for name, kind in targets.items()))
 
 
 def _registrars(sources: Sequence[Path], spares: Sequence[Path]) -> list[Path]:

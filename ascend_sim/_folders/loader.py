@@ -15,7 +15,7 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import array_of
 from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, registered_names
-from ascend_sim._folders.folder import Folder, snake_case
+from ascend_sim._folders.folder import Folder, plain, snake_case
 from ascend_sim._folders.host import Host
 from ascend_sim._folders.host_build import build_host
 from ascend_sim._folders.prototype import Attribute, Port, Prototype
@@ -195,7 +195,13 @@ def operator_of(
         _parameters(prototype.inputs, prototype.attributes)
     )
     vars(definition)["_spelling"] = f"{source.folder.path}:{prototype.name}"
-    definition.__name__ = definition.__qualname__ = snake_case(prototype.name)
+    folder = source.folder.path.name
+    name = (
+        folder
+        if folder.islower() and plain(folder) == plain(prototype.name)
+        else snake_case(prototype.name)
+    )
+    definition.__name__ = definition.__qualname__ = name
     usual = prototype.columns[0].dtypes[0] if prototype.columns else Example.dtype
     settings: dict[str, Any] = {
         "outputs": tuple(port.name for port in prototype.outputs),

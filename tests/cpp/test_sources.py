@@ -89,6 +89,24 @@ def test_macros_follow_the_chip_and_the_user(tmp_path):
             assert stored_by(store) == expected
 
 
+def test_a_files_own_launcher_and_calls_as_pointers_compile(tmp_path):
+    text = """
+using Binary = void(const LocalTensor<int32_t>&, const LocalTensor<int32_t>&,
+                    const LocalTensor<int32_t>&, const int32_t&);
+template <Binary* combine>
+__global__ __aicore__ void apply(GM_ADDR y) {
+    LocalTensor<int32_t> tile = Ub<int32_t>(8);
+    Duplicate(tile, 3, 8);
+    combine(tile, tile, tile, 8);
+    tile = tile + tile;
+    Gm<int32_t>(y).SetValue(0, tile.GetValue(7));
+}
+void launch(uint32_t blocks, void* stream, uint8_t* y) {
+    apply<Add><<<blocks, nullptr, stream>>>(y);
+}"""
+    assert stored_by(written(tmp_path, text)["apply<Mul>"]) == 18
+
+
 def test_a_tiling_key_chooses_a_branch_wherever_it_is_tested(tmp_path):
     text = """
 __global__ __aicore__ void keyed(GM_ADDR y) {

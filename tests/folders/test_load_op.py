@@ -133,3 +133,16 @@ def test_a_folder_works_as_people_save_it(tmp_path):
     ):
         file.write_text(f"// 缩放算子\n{file.read_text()}", encoding, newline="\r\n")
     assert_same_bits(sim.load_op(folder)(random(9)), 2 * random(9))
+
+
+def test_another_chips_file_is_built_only_if_this_chip_calls_it(tmp_path):
+    use = (HOST, "ubBytes / 96", "total > 100 ? Helper() : 64")
+    declaration = (HOST, "namespace optiling {", "int Helper();\nnamespace optiling {")
+    folder = changed_copy(SCALE, tmp_path / "scale", use, declaration)
+    (folder / "op_host" / "scale_arch35.cpp").write_text("int Helper() { return broken; }")
+    op = sim.load_op(folder)
+    assert op.plan([sim.Spec(100, "float32")]).fields["tile"] == 64
+    with pytest.raises(sim.CompileError, match="broken"):
+        op.plan([X])
+    (folder / "op_host" / "scale_arch35.cpp").write_text("int Helper() { return 128; }")
+    assert sim.load_op(folder).plan([X]).fields["tile"] == 128

@@ -71,6 +71,20 @@ const KeyParameter& narrowed(const KeyParameter& declared, const KeyParameters& 
     return found != selection.end() ? *found : declared;
 }
 
+const std::vector<KeyParameters>& parsed(const Selections& selections) {
+    static std::map<const Selections*, std::vector<KeyParameters>> known;
+    const auto [place, is_new] = known.try_emplace(&selections);
+    for (const auto& selection : is_new ? selections : Selections()) {
+        KeyParameters& parameters = place->second.emplace_back();
+        for (const auto& words : selection) {
+            const KeyWord* word = words.begin();
+            KeyParameter& parameter = parameters.emplace_back(word[0].name, word[1].value != 0, 0);
+            std::for_each(word + 2, words.end(), [&](KeyWord each) { parameter.add(each.value); });
+        }
+    }
+    return place->second;
+}
+
 // Keys with a free parameter are left out, as they follow the tensors.
 void list_keys(const KeyParameters& declared, const KeyParameters& selection, size_t index,
                int shift, uint64_t key) {
@@ -90,8 +104,9 @@ void list_keys(const KeyParameters& declared, const KeyParameters& selection, si
 
 }  // namespace
 
-uint64_t encode_key(const KeyParameters& declared, const std::vector<KeyParameters>& selected,
+uint64_t encode_key(const KeyParameters& declared, const Selections& selections,
                     const std::vector<uint64_t>& arguments) {
+    const std::vector<KeyParameters>& selected = parsed(selections);
     const auto allows = [&](const KeyParameters& selection) {
         for (size_t index = 0; index < declared.size(); ++index) {
             if (!narrowed(declared[index], selection).allows(arguments[index])) {

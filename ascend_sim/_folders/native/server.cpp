@@ -21,7 +21,8 @@ enum class Attribute : int64_t { ABSENT, BYTES, LIST, LISTS };
 constexpr size_t TILING_DATA_BYTES = 256 << 10;
 constexpr time_t MAX_SECONDS = 10;
 
-int channel;
+// A socket. It is a fixed one, as host code may be stopped before `main` starts.
+constexpr int CHANNEL = 0;
 
 class Request {
 public:
@@ -171,22 +172,22 @@ std::string answer_to(Verb verb, Request& request) {
 void send(const std::string& answer) {
     fflush(nullptr);
     std::cout.flush();
-    dprintf(channel, "%s\n", answer.c_str());
+    dprintf(CHANNEL, "%s\n", answer.c_str());
 }
 
 void report_signal(int signal) {
     static int frames_left = 64;
-    dprintf(channel, R"({"signal": %d, "stack": [0)", signal);
+    dprintf(CHANNEL, R"({"signal": %d, "stack": [0)", signal);
     _Unwind_Backtrace(
         [](_Unwind_Context* frame, void* /*data*/) {
             int is_exact = 0;
             const uintptr_t counter = _Unwind_GetIPInfo(frame, &is_exact);
             const auto start = reinterpret_cast<uintptr_t>(&__ehdr_start);
-            dprintf(channel, ", %ld", static_cast<long>(counter - start) - (is_exact != 0 ? 0 : 1));
+            dprintf(CHANNEL, ", %ld", static_cast<long>(counter - start) - (is_exact != 0 ? 0 : 1));
             return --frames_left > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
         },
         nullptr);
-    dprintf(channel, "]}\n");
+    dprintf(CHANNEL, "]}\n");
     _exit(1);
 }
 
@@ -205,10 +206,26 @@ void catch_signals() {
 }  // namespace
 }  // namespace ascend_sim
 
-int main(int /*argc*/, char** argv) {
+// What the linker puts in place of other chips' functions and virtual tables.
+extern "C" {
+
+void ascend_sim_left_out() {
+    dprintf(ascend_sim::CHANNEL, "{\"needs_other_chips\": true}\n");
+    _exit(0);
+}
+
+auto ascend_sim_left_out_table = [] {
+    std::array<void (*)(), 256> table{};
+    for (auto& entry : table) {
+        entry = ascend_sim_left_out;
+    }
+    return table;
+}();
+}
+
+int main() {
     using namespace ascend_sim;
-    channel = static_cast<int>(strtol(argv[1], nullptr, 10));
-    FILE* stream = fdopen(channel, "rb");
+    FILE* stream = fdopen(CHANNEL, "rb");
     catch_signals();
     const std::string description = describe();
     while (true) {

@@ -110,7 +110,9 @@ def preprocess(
         output = folder / "text"
         with_aliases(lambda: tool.run(*flags, "-E", "-x", "c++", source, "-o", output))
         # Any byte may stand in a literal, and Latin-1 keeps them all.
-        result = translate(output.read_text("latin-1"), tiling_key or 0, tiling_struct)
+        result = translate(
+            output.read_text("latin-1"), tiling_key or 0, tiling_struct, is_program=is_program
+        )
         output.write_bytes(zlib.compress(result.text.encode("latin-1"), 1))
         (folder / "contents").write_text(json.dumps(asdict(result.contents)))
         return [*result.files, str(PACKAGE / "translation.py")]

@@ -78,11 +78,11 @@ class Compiler:
             _announce_library()
         _run([*command, "-shared", "-Wl,-z,defs", "-Wl,--gc-sections", *inputs, "-o", target])
 
-    def link_program(self, target: Path, inputs: Sequence[Path]) -> None:
+    def link_program(self, target: Path, inputs: Sequence[Path], *flags: str) -> None:
         """Make an executable. What only unreachable code needs may be undefined."""
         if self.is_zig:
             _announce_library()
-        self.run("-Wl,--gc-sections", *inputs, "-pthread", "-o", target)
+        self.run("-Wl,--gc-sections", *flags, *inputs, "-pthread", "-o", target)
 
 
 def _run(command: Sequence[str | Path]) -> None:

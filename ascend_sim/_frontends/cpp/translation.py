@@ -63,7 +63,9 @@ class Translation:
     contents: Contents
 
 
-def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translation:
+def translate(
+    text: str, tiling_key: int, tiling_struct: str | None, *, is_program: bool
+) -> Translation:
     """Translate a preprocessor's output. `tiling_struct` stands if the source registers none."""
     edits: list[tuple[int, int, str]] = []
     kernels: dict[str, KernelDeclaration] = {}
@@ -81,10 +83,12 @@ def translate(text: str, tiling_key: int, tiling_struct: str | None) -> Translat
             kernel = _declaration(text, token.start(), scopes)
             kernels.setdefault(kernel.name, kernel)
         elif token["launch"]:
-            edits += _launch_edits(text, token.start())
+            edits += _launch_edits(text, token.start(), is_program)
         elif token["key_parameters"]:
-            edits.append((*token.span(), ""))
-            key_parameters = "::".join([*filter(None, scopes), "ascend_sim_key_parameters"])
+            # A header with no guard may declare them twice.
+            name = f"ascend_sim_key_parameters_{len(edits)}"
+            edits.append((*token.span(), name))
+            key_parameters = "::".join([*filter(None, scopes), name])
         elif token["key_test"]:
             tested_keys.append(token["key"])
             edits.append((*token.span("key_test"), _key_at(text, token.start(), tiling_key)))
@@ -195,7 +199,7 @@ def _declaration(text: str, position: int, scopes: list[str]) -> KernelDeclarati
     )
 
 
-def _launch_edits(text: str, position: int) -> list[tuple[int, int, str]]:
+def _launch_edits(text: str, position: int, is_program: bool) -> list[tuple[int, int, str]]:
     """Make `kernel<<<config>>>(arguments)` a call that hands the kernel to the runtime."""
     closer = re.compile(r">>>\s*\(").search(text, position)
     if closer is None:
@@ -205,6 +209,10 @@ def _launch_edits(text: str, position: int) -> list[tuple[int, int, str]]:
     while start and (depth or text[start - 1] in ">:_" or text[start - 1].isalnum()):
         start -= 1
         depth += (text[start] == ">") - (text[start] == "<")
+    if not is_program:
+        # Only the kernels are loaded, and the vendor's compiler skips host code for them too.
+        end = closer.start() + 3
+        return [(start, end, f" ::ascend_sim::refuse_launch{_layout_of(text[start:end])}")]
     name = text[start:position].partition("<")[0].strip()
     return [
         (start, start, f' ::ascend_sim::launcher("{name}", [&](auto... values_) {{ '),

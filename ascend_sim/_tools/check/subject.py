@@ -49,6 +49,9 @@ class Subject:
 
     def _plan(self, call: Call) -> Planned | None:
         self.refusal = None
+        required = (each.name for each in self.prototype.attributes if each.is_required)
+        if not call.attrs.keys() >= set(required):
+            return None
         try:
             with Device(self.soc):
                 out = self.out_of(dict(call.outputs))

@@ -53,6 +53,9 @@ def execute(
     debug: Annotated[
         bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")
     ] = False,
+    max_instructions: Annotated[
+        int, typer.Option(min=1, help="What a block may spend before it is a runaway.")
+    ] = 500_000_000,
     suppress: options.Suppress = None,
     pedantic: options.Pedantic = None,
     nan_check: options.NanCheck = False,
@@ -70,6 +73,7 @@ def execute(
         suppress=suppress or (),
         pedantic=pedantic,
         nan_check=nan_check,
+        max_instructions=max_instructions,
     )
     chosen = Options.of(include_dirs or (), options.defines_from(defines))
     program = build_program(files, device.soc, chosen, debug=debug)

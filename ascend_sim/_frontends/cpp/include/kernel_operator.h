@@ -31,4 +31,3 @@
 #include "ascend_sim/kernel/tensor_list.h"
 #include "ascend_sim/kernel/tiling.h"
 #include "ascend_sim/kernel/traits.h"
-#include "ascend_sim/launch.h"

@@ -41,6 +41,8 @@ public:
           length_(sizeof...(given)),
           words_{static_cast<uint64_t>(given)...} {}
 
+    constexpr void add(uint64_t word) { words_[length_++] = word; }
+
     constexpr bool is_free() const {
         return !is_integer_ && length_ > 0 && words_[0] >= LIKE_A_TENSOR;
     }

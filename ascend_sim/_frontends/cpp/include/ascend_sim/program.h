@@ -14,4 +14,54 @@
 #include <tuple>
 #include <vector>
 
-#include "ascend_sim/launch.h"
+#include "ascend_sim/services.h"
+
+namespace ascend_sim {
+
+template <typename T>
+const void* pointer_in(const T& argument) {
+    if constexpr (std::is_pointer_v<T>) {
+        return argument;
+    } else {
+        return nullptr;
+    }
+}
+
+// What `kernel<<<blocks, ub, stream>>>` stands for. A launch is over when its call returns.
+template <typename Kernel>
+struct Launcher {
+    const char* name;
+    Kernel kernel;
+    int64_t blocks;
+    const char* file;
+    int64_t line;
+
+    template <typename... Args>
+    void operator()(Args... args) const {
+        std::tuple<Kernel, std::tuple<Args...>> bound{kernel, {args...}};
+        const void* const pointers[] = {pointer_in(args)..., nullptr};
+        void (*const run)(void*) = [](void* closure) {
+            const auto& [call, values] = *static_cast<decltype(bound)*>(closure);
+            std::apply(call, values);
+        };
+        const LaunchRequest request{name,   file,          line,     blocks,         run,
+                                    &bound, sizeof(bound), pointers, sizeof...(Args)};
+        ascend_sim::services().launch(&request);
+    }
+};
+
+struct Ignored {
+    Ignored() = default;
+
+    template <typename T>
+    Ignored(const T& /*value*/) {}
+};
+
+template <typename Kernel>
+Launcher<Kernel> launcher(const char* name, Kernel kernel, int64_t blocks, Ignored /*ub*/ = {},
+                          Ignored /*stream*/ = {}, const char* file = __builtin_FILE(),
+                          int64_t line = __builtin_LINE()) {
+    return {name, kernel, blocks, file, line};
+}
+
+}  // namespace ascend_sim

@@ -28,6 +28,12 @@ template <typename... Args>
     crash("the assertion %s fails: %s", condition, reason);
 }
 
+// What a launch becomes in a file that is loaded for its kernels alone.
+template <typename... Args>
+[[noreturn]] void refuse_launch(const Args&... /*args*/) {
+    crash("a kernel cannot launch another");
+}
+
 }  // namespace ascend_sim
 
 namespace AscendC {

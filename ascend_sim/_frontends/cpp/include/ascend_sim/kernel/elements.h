@@ -23,8 +23,10 @@ struct TensorTrait {
 
 }  // namespace AscendC
 
+#if __NPU_ARCH__ == 3510
 using complex32 = AscendC::Complex<half>;
 using complex64 = AscendC::Complex<float>;
+#endif
 
 namespace ascend_sim {
 
@@ -63,9 +65,9 @@ inline constexpr int64_t special_tag<float> = tags::FLOAT32;
 template <>
 inline constexpr int64_t special_tag<double> = tags::FLOAT64;
 template <>
-inline constexpr int64_t special_tag<complex32> = tags::COMPLEX32;
+inline constexpr int64_t special_tag<AscendC::Complex<half>> = tags::COMPLEX32;
 template <>
-inline constexpr int64_t special_tag<complex64> = tags::COMPLEX64;
+inline constexpr int64_t special_tag<AscendC::Complex<float>> = tags::COMPLEX64;
 template <>
 inline constexpr int64_t special_tag<int4b_t> = tags::INT4;
 template <>

@@ -6,10 +6,9 @@
 
 #define ASCEND_SIM_OPERATOR_KERNEL
 
-// The loader finds the parameters by the mark.
+// The loader puts a name in place of the mark.
 #define ASCENDC_TPL_ARGS_DECL(op, ...) \
-    __ascend_sim_key_parameters__ constexpr ascend_sim::KeyParameter ascend_sim_key_parameters[] = \
-        {__VA_ARGS__};
+    constexpr ascend_sim::KeyParameter __ascend_sim_key_parameters__[] = {__VA_ARGS__};
 #define ASCENDC_TPL_SEL(...)
 
 namespace ascend_sim {
@@ -36,8 +35,8 @@ ASCEND_SIM_ELEMENT_OF_ID(UINT8, uint8_t)
 ASCEND_SIM_ELEMENT_OF_ID(UINT16, uint16_t)
 ASCEND_SIM_ELEMENT_OF_ID(UINT32, uint32_t)
 ASCEND_SIM_ELEMENT_OF_ID(UINT64, uint64_t)
-ASCEND_SIM_ELEMENT_OF_ID(COMPLEX32, complex32)
-ASCEND_SIM_ELEMENT_OF_ID(COMPLEX64, complex64)
+ASCEND_SIM_ELEMENT_OF_ID(COMPLEX32, AscendC::Complex<half>)
+ASCEND_SIM_ELEMENT_OF_ID(COMPLEX64, AscendC::Complex<float>)
 ASCEND_SIM_ELEMENT_OF_ID(HIFLOAT8, hifloat8_t)
 ASCEND_SIM_ELEMENT_OF_ID(FLOAT8_E5M2, fp8_e5m2_t)
 ASCEND_SIM_ELEMENT_OF_ID(FLOAT8_E4M3FN, fp8_e4m3fn_t)
