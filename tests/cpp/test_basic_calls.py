@@ -46,3 +46,9 @@ def test_a_pool_of_ones_own_and_a_group_barrier():
     y = np.zeros(48, "i2")
     assert output_of(calls.rearrange, y, np.zeros(512, "u1"), blocks=2) == "33"
     assert y.tolist() == [*np.arange(32).reshape(2, 16).T.ravel(), *[5] * 16]
+
+
+def test_the_inner_names_that_shipped_kernels_use():
+    x, y = np.arange(256, dtype="f2").reshape(16, 16), np.zeros((16, 16), "f2")
+    assert output_of(calls.inner_names, x, y) == f"{np.float32(32).view('u4'):x} 16"
+    assert y.tolist() == x.T.tolist()

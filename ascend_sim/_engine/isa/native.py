@@ -5,6 +5,7 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.spr import kept_value
 from ascend_sim._engine.isa.tensors import (
     GlobalAddress,
     LocalTensor,
@@ -13,6 +14,7 @@ from ascend_sim._engine.isa.tensors import (
     bounded,
     tensor_at,
 )
+from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import refuel
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
@@ -59,6 +61,16 @@ def place_of(view: View) -> tuple[int, int]:
 def ub_at(address: int, dtype: DataType) -> LocalTensor:
     """Return the rest of the latest buffer that holds an address of the UB."""
     return tensor_at(address, dtype._tag)
+
+
+@instruction
+def sum_register_bits() -> int:
+    """Return the last sum as the register holds it."""
+    core = current_core()
+    kept = core.block.modes.sum
+    is_half = kept.dtype == tags.FLOAT16
+    kept_value(core, kept, tags.FLOAT16 if is_half else tags.FLOAT32)
+    return kept.bits & (0xFFFF if is_half else 0xFFFFFFFF)
 
 
 @instruction

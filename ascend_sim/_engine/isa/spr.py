@@ -39,7 +39,7 @@ _OTHER_MODE = Fault(
 
 
 @routine
-def _kept_value(core: Core, kept: Kept, dtype: int) -> Number:
+def kept_value(core: Core, kept: Kept, dtype: int) -> Number:
     finish_pipe(core, PipeIndex.V, PipeIndex.S)
     if kept.state == KeptState.NOTHING or kept.dtype != dtype:
         report(core, _NOTHING_KEPT, dtype)
@@ -55,7 +55,7 @@ def get_reduce_repeat_sum_spr(dtype: DataType) -> Element:
     """Wait for pipe V, and return the last `reduce_sum` in the count form. 950 and A2 only."""
     core = current_core()
     require_support(core, Op.GET_REDUCE_REPEAT_SUM_SPR, dtype._tag)
-    return _kept_value(core, core.block.modes.sum, dtype._tag)
+    return kept_value(core, core.block.modes.sum, dtype._tag)
 
 
 @instruction
@@ -66,7 +66,7 @@ def get_reduce_repeat_max_min_spr(dtype: DataType) -> Element:
     """
     core = current_core()
     require_support(core, Op.GET_REDUCE_REPEAT_MAX_MIN_SPR, dtype._tag)
-    return _kept_value(core, core.block.modes.extreme, dtype._tag)
+    return kept_value(core, core.block.modes.extreme, dtype._tag)
 
 
 @instruction

@@ -152,3 +152,32 @@ extern "C" __global__ __aicore__ void rearrange(GM_ADDR y, GM_ADDR flags) {
     Order<HardEvent::V_MTE3>();
     DataCopy(Gm<int16_t>(y), target, 32);
 }
+
+// Transposes 16 x 16 halves through raw pointers, and reads two registers as integers.
+extern "C" __global__ __aicore__ void inner_names(GM_ADDR x, GM_ADDR y) {
+    const LocalTensor<half> source = Ub<half>(256);
+    const LocalTensor<half> target = Ub<half>(256, 512);
+    auto* from = reinterpret_cast<__ubuf__ half*>(source.GetPhyAddr());
+    auto* to = reinterpret_cast<__ubuf__ half*>(target.GetPhyAddr());
+    DataCopyPadGm2UBImpl(from, reinterpret_cast<__gm__ half*>(x), {1, 512, 0, 0, 0},
+                         DataCopyPadExtParams<half>{});
+    Order<HardEvent::MTE2_V>();
+    __ubuf__ half* sources[16];
+    __ubuf__ half* targets[16];
+    for (int row = 0; row < 16; ++row) {
+        sources[row] = from + row * 16;
+        targets[row] = to + row * 16;
+    }
+    TransDataTo5HDImpl(targets, sources, TransDataTo5HDParams{false, false, 1, 0, 0});
+    Order<HardEvent::V_MTE3>();
+    DataCopyUB2GMImpl(reinterpret_cast<__gm__ half*>(y), to, {1, 16, 0, 0});
+
+    const LocalTensor<float> values = Ub<float>(64, 1024);
+    const LocalTensor<float> result = Ub<float>(64, 2048);
+    DuplicateImpl(reinterpret_cast<__ubuf__ float*>(values.GetPhyAddr()), 0.5f, 64);
+    ReduceSum(result, values, result, 64);
+    const int64_t sum = GetAccVal();
+    uint64_t kept = 0;
+    GatherMask(result, values, 3, false, 0, {1, 1, 8, 0}, kept);
+    printf("%llx %lld", sum, AscendCUtils::GetRsvdCnt());
+}

@@ -15,6 +15,7 @@
 #include "ascend_sim/kernel/custom_pools.h"
 #include "ascend_sim/kernel/debug.h"
 #include "ascend_sim/kernel/dequantisation.h"
+#include "ascend_sim/kernel/internals.h"
 #include "ascend_sim/kernel/moves.h"
 #include "ascend_sim/kernel/pipe.h"
 #include "ascend_sim/kernel/qualifiers.h"

@@ -116,26 +116,6 @@ void SetVectorMask(int64_t len) {
     isa::set_vector_mask(len, ascend_sim::dtype_of<T>, mode);
 }
 
-// The manual does not have this class, and shipped kernels use it all the same.
-struct AscendCUtils {
-    template <typename T, bool isSetMask = true, typename... Words>
-    static void SetMask(Words... words) {
-        if constexpr (isSetMask) {
-            SetVectorMask<T>(words...);
-        }
-    }
-
-    static constexpr int32_t GetC0Count(int32_t elementBytes) {
-        return ONE_BLK_SIZE / elementBytes;
-    }
-
-    static constexpr int32_t GetBitSize(int32_t bytes) { return 8 * bytes; }
-    static int64_t GetRsvdCnt() { return GetGatherMaskRemainCount(); }
-
-    // 1 keeps infinities and NaNs, and 0 asks for saturation.
-    static void SetOverflow(int64_t mode) { isa::set_ctrl_spr(48, 48, mode); }
-};
-
 template <typename T, typename U>
 void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundMode,
           int64_t count) {
