@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ascend_sim._base.dlpack import from_dlpack
 from ascend_sim._base.dtypes import COMPLEX32, QUANTISED, as_dtype
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.packed import Packed
@@ -14,7 +15,7 @@ from ascend_sim._base.spec import Spec
 
 Array: TypeAlias = NDArray[Any]
 Tensor: TypeAlias = Any
-"""A NumPy array, a CPU torch tensor, a `Packed` or a `Spec`. torch, being optional, has no name."""
+"""An array of NumPy, torch or any library that has DLPack; a `Packed`; or a `Spec`."""
 
 
 def is_torch(value: object) -> bool:
@@ -23,11 +24,24 @@ def is_torch(value: object) -> bool:
 
 
 def is_tensor(value: object) -> bool:
-    return isinstance(value, np.ndarray | Spec | Packed) or is_torch(value)
+    return isinstance(value, np.ndarray | Spec | Packed) or hasattr(type(value), "__dlpack__")
+
+
+def _is_foreign(value: object) -> bool:
+    """Say whether only DLPack tells what a tensor holds."""
+    is_known = isinstance(value, np.ndarray) or is_torch(value)
+    return not is_known and hasattr(type(value), "__dlpack__")
+
+
+def lacks_data(value: object) -> bool:
+    return isinstance(value, Spec) or (is_torch(value) and value.is_meta)  # type: ignore[attr-defined]
 
 
 def spec_of(tensor: Tensor) -> Spec:
-    return tensor if isinstance(tensor, Spec) else Spec(tensor.shape, tensor.dtype)
+    if isinstance(tensor, Spec):
+        return tensor
+    described = from_dlpack(tensor) if _is_foreign(tensor) else tensor
+    return Spec(described.shape, described.dtype)
 
 
 def is_lazy_view(tensor: Tensor) -> bool:
@@ -46,7 +60,7 @@ def array_of(tensor: Tensor) -> Array:
     if isinstance(tensor, Packed):
         return tensor.data
     if not is_torch(tensor):
-        return np.asarray(tensor)
+        return from_dlpack(tensor) if _is_foreign(tensor) else np.asarray(tensor)
     if tensor.device.type != "cpu":
         raise UsageError(f"a torch tensor must be on the CPU, not on {tensor.device}")
     dtype = as_dtype(tensor.dtype)
@@ -68,7 +82,7 @@ def in_device_layout(tensor: Tensor) -> Array | Packed:
     """
     if isinstance(tensor, Packed):
         return tensor
-    array, dtype = array_of(tensor), as_dtype(tensor.dtype)
+    array, dtype = array_of(tensor), spec_of(tensor).dtype
     if dtype.library is not None:
         return array
     if dtype.bits < 8:

@@ -9,7 +9,15 @@ import numpy as np
 from ascend_sim._base import poison
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array, Tensor, Unwritten, address_of, array_of, spec_of
+from ascend_sim._base.tensors import (
+    Array,
+    Tensor,
+    Unwritten,
+    address_of,
+    array_of,
+    lacks_data,
+    spec_of,
+)
 from ascend_sim._engine.isa.tensors import GlobalAddress
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import FIRST_TENSOR, MAX_TENSORS, Buffer
@@ -63,7 +71,7 @@ def _describe(name: str, value: object) -> GlobalArray:
     )
     tensor = value.tensor if isinstance(value, Unwritten) else value
     spec = spec_of(tensor)
-    array = None if isinstance(tensor, Spec) else array_of(tensor)
+    array = None if lacks_data(tensor) else array_of(tensor)
     if array is not None and not array.flags.c_contiguous:
         raise UsageError(
             f"{name} is not contiguous (shape {array.shape}, strides {array.strides}); "

@@ -11,7 +11,7 @@ from ascend_sim._base.dtypes import BFLOAT16, COMPLEX64, FLOAT16, FLOAT32, FLOAT
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.packed import Packed
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._base.tensors import Array, Tensor, spec_of
+from ascend_sim._base.tensors import Array, Tensor, lacks_data, spec_of
 from ascend_sim._reference.expected import Expected, widened
 from ascend_sim.opdef import Operator, Sample
 from ascend_sim.opdef._define import exact_arrays
@@ -70,7 +70,7 @@ def _samples(op: Operator, main: Spec, attrs: Mapping[str, Any]) -> dict[str, An
 def samples_for(op: Operator, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return a call with a `Sample` for each `Spec`, in the range of the operator's example."""
     tensors = {name: value for name, value in arguments.items() if op._is_tensor(name)}
-    given = {name: each_of(Spec, Sample, _listed(value)) for name, value in tensors.items()}
+    given = {name: _sampled(value) for name, value in tensors.items()}
     try:
         attrs = {
             name: op._accept(name, arguments[name]) for name in arguments.keys() - given.keys()
@@ -84,8 +84,10 @@ def samples_for(op: Operator, arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {**arguments, **given}
 
 
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
+def _sampled(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return list(map(_sampled, value))
+    return Sample(spec_of(value)) if lacks_data(value) else value
 
 
 def _main_spec(op: Operator, attrs: Mapping[str, Any], given: Mapping[str, Any]) -> Spec:

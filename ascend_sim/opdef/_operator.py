@@ -23,6 +23,7 @@ from ascend_sim._base.tensors import (
     is_lazy_view,
     is_tensor,
     is_torch,
+    lacks_data,
     spec_of,
     to_torch,
 )
@@ -187,7 +188,9 @@ class Operator:
             kind = type(tensor).__name__
             raise self._refusal(f"{name} must be an array, a torch tensor or a Spec, not a {kind}")
         try:
-            if is_torch(tensor):
+            if lacks_data(tensor):
+                tensor = spec_of(tensor)
+            elif is_torch(tensor):
                 array_of(tensor)  # This refuses a tensor that is not on the CPU.
             return Value(name, spec_of(tensor), tensor)
         except UsageError as error:

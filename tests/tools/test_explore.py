@@ -250,7 +250,7 @@ def test_a_dask_cluster_gives_the_same_ranking_for_a_users_kernel():
     }
     with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
         remote = sim.explore(run, SPACE, executor=client.get_executor())
-        spread = sim.explore_op(ops.cast, X, "float16", executor=client.get_executor(), samples=5)
+        spread = sim.explore_op(ops.cast, X, "float16", executor=client, samples=5)
     assert remote.rows() == local.rows()
     assert spread.rows() == sim.explore_op(ops.cast, X, "float16", samples=5).rows()
 

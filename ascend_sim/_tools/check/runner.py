@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,7 @@ from ascend_sim._tools.check.calls import MAX_CALLS, Call
 from ascend_sim._tools.check.examination import Examination
 from ascend_sim._tools.check.results import Check, CheckedOperator, Status
 from ascend_sim._tools.check.subject import Subject
+from ascend_sim._tools.executors import AnyExecutor, as_executor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +135,7 @@ def folders_under(paths: FilePath | Iterable[FilePath]) -> list[Path]:
 def run_job(
     job: Job,
     folders: Sequence[Path],
-    executor: Executor | None,
+    executor: AnyExecutor | None,
     on_folder: Callable[[list[CheckedOperator]], None],
 ) -> Check:
     compiler()  # Its absence is no fault of any one folder.
@@ -153,7 +154,8 @@ def run_job(
         for path in folders:
             finish(path, lambda path=path: job(path))  # type: ignore[misc]
     else:
-        futures = {executor.submit(job, path): path for path in folders}
+        submit = as_executor(executor).submit
+        futures = {submit(job, path): path for path in folders}
         for future in as_completed(futures):
             finish(futures[future], future.result)
     return Check([operator for path in folders for operator in results[path]])
@@ -167,7 +169,7 @@ def check(
     defines: Mapping[str, object] | None = None,
     reference: Callable[..., Any] | None = None,
     max_calls: int = MAX_CALLS,
-    executor: Executor | None = None,
+    executor: AnyExecutor | None = None,
     progress: Callable[[int, int], None] | None = None,
     **device_options: Any,
 ) -> Check:

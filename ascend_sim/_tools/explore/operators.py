@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -11,6 +10,7 @@ from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.tensors import is_tensor, spec_of
 from ascend_sim._runtime.device import Tiling
+from ascend_sim._tools.executors import AnyExecutor
 from ascend_sim._tools.explore.coverage import Requirement, coverage_of
 from ascend_sim._tools.explore.results import Exploration
 from ascend_sim._tools.explore.search import Progress, Trial, labelled, largest_tensor, search
@@ -59,7 +59,7 @@ def explore_op(
     *args: Any,
     soc: str | Soc = DEFAULT_SOC,
     space: Space | None = None,
-    executor: Executor | None = None,
+    executor: AnyExecutor | None = None,
     l2: Literal["cold", "warm"] = "cold",
     samples: int | None = None,
     seed: int = 0,

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
@@ -11,7 +11,8 @@ from typing import Any, Literal, TypeAlias
 from ascend_sim._base.errors import CompileError, SimError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
-from ascend_sim._runtime.device import Device, usable_cpus
+from ascend_sim._runtime.device import Device
+from ascend_sim._tools.executors import AnyExecutor, executor_for
 from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_of
 from ascend_sim._tools.explore.results import Candidate, Exploration
 from ascend_sim._tools.explore.spaces import Grid, Point, Space, choose
@@ -103,7 +104,7 @@ def explore(
     run: Callable[..., object],
     space: Space,
     soc: Socs = DEFAULT_SOC,
-    executor: Executor | None = None,
+    executor: AnyExecutor | None = None,
     *,
     l2: Literal["cold", "warm"] = "cold",
     samples: int | None = None,
@@ -147,7 +148,7 @@ def search(
     trial: Trial,
     count: int,
     points: Iterator[Point],
-    executor: Executor | None,
+    executor: AnyExecutor | None,
     progress: Progress | None,
     confirm: Confirm | None,
     partial_outputs: Collection[str],
@@ -156,7 +157,7 @@ def search(
     distinct: dict[Coverage, Coverage] = {}
     is_interrupted = True
     with contextlib.suppress(KeyboardInterrupt):
-        with local_threads() if executor is None else contextlib.nullcontext(executor) as workers:
+        with executor_for(executor) as workers:
             for batch in _timed(trial, count, points, workers):
                 timed += [(each, distinct.setdefault(covered, covered)) for each, covered in batch]
                 if progress:
@@ -175,15 +176,6 @@ def search(
         result = replace(result, interrupted=True)
     candidates.sort(key=_rank)
     return result
-
-
-@contextlib.contextmanager
-def local_threads() -> Iterator[Executor]:
-    threads = ThreadPoolExecutor(usable_cpus())
-    try:
-        yield threads
-    finally:
-        threads.shutdown(wait=False, cancel_futures=True)
 
 
 def _timed(

@@ -1,10 +1,8 @@
 """Searches a few calls, tries their winners on all, fits a tree, probes it and judges it."""
 
-import contextlib
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,8 +13,9 @@ from ascend_sim._base.plan import TilingCall
 from ascend_sim._base.soc import DEFAULT_SOC
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import Array
+from ascend_sim._tools.executors import AnyExecutor, executor_for
 from ascend_sim._tools.explore.operators import shape_only, tensors_of
-from ascend_sim._tools.explore.search import Progress, Socs, labelled, local_threads
+from ascend_sim._tools.explore.search import Progress, Socs, labelled
 from ascend_sim._tools.explore.spaces import Grid, Space
 from ascend_sim._tools.tune import timers
 from ascend_sim._tools.tune.choices import DEFAULT, Choice, described, generalised, knobs_of
@@ -56,7 +55,7 @@ def tune(
     calls: Calls,
     soc: Socs = DEFAULT_SOC,
     space: Space | None = None,
-    executor: Executor | None = None,
+    executor: AnyExecutor | None = None,
     *,
     budget: int = BUDGET,
     seed: int = 0,
@@ -88,7 +87,7 @@ def tune(
         for arguments in calls_in(op, chips[0], calls, keywords)
         for chip in chips
     ]
-    with local_threads() if executor is None else contextlib.nullcontext(executor) as running:
+    with executor_for(executor) as running:
         tuner = _Tuner(op, Workers(running, journal, progress), subjects)
         return tuner.run(Grid(space).axes if space else None, budget, seed)
 
