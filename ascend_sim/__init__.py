@@ -100,7 +100,7 @@ _HOMES = {
     "_base.plan": "Plan",
     "opdef": "Operator define_op",
 }
-_SUBMODULES = ("aclnn", "asc", "dtypes", "opdef", "ops", "references", "testing", "tiling")
+_SUBMODULES = ("aclnn", "asc", "dtypes", "ge", "opdef", "ops", "references", "testing", "tiling")
 
 
 class _BesideThePackage:
