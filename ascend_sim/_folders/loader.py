@@ -172,7 +172,8 @@ def _parameters(inputs: Iterable[Port], attributes: Iterable[Attribute]) -> list
         parameters.append(inspect.Parameter(port.name, _ORDINARY, **options))
     for each in attributes:
         default = inspect.Parameter.empty if each.is_required else each.default
-        parameters.append(inspect.Parameter(each.name, _ORDINARY, default=default))
+        hint = str if each.is_required and each.kind == "String" else inspect.Parameter.empty
+        parameters.append(inspect.Parameter(each.name, _ORDINARY, default=default, annotation=hint))
     return parameters
 
 

@@ -154,3 +154,11 @@ def test_one_broken_folder_stops_no_other_and_ci_can_read_the_results(tmp_path):
         "artifactLocation": {"uri": "b%20%3Cfaulty%3E/op_kernel/scale.cpp"},
         "region": {"startLine": 30},
     }
+
+
+def test_the_word_none_stays_a_word_for_an_attribute_that_takes_text(tmp_path):
+    change = ("math/row_head/op_host/arch22/row_head_tiling.cpp", '"ordered"', '"none"')
+    repository = changed_copy(ROW_HEAD.parents[1], tmp_path / "repository", change)
+    call = "x=float32[3,8] length=int64[1]:5 mode=none"
+    result = CliRunner().invoke(app, ["check", str(repository), "--call", call])
+    assert (result.exit_code, "clean, 1 call" in result.stdout) == (0, True)

@@ -123,13 +123,13 @@ class Trials:
         ports = self._subject.prototype.outputs
         may_skip = self._has_indices(planned) or any(port.is_sized_by_kernel for port in ports)
         for finding in launch.findings:
-            is_owed = finding.kind == "unwritten-output" and not may_skip
-            yield replace(finding, severity="error") if is_owed else finding
-        is_empty = not all(spec.size for spec in launch.tensors.values())
-        if not (launch.written or launch.errors or may_skip or is_empty):
-            yield Finding(
-                kind="unwritten-output", message="the kernel writes nothing", sites=self._entry()
-            )
+            if finding.kind != "unwritten-output":
+                yield finding
+                continue
+            # An output that is wholly left alone beside others is one that this mode lacks.
+            is_owed = not may_skip and (finding.buffer in launch.written or not launch.written)
+            severity = "error" if is_owed else finding.severity
+            yield replace(finding, severity=severity, sites=finding.sites or self._entry())
 
     def _entry(self) -> tuple[Site, ...]:
         return (self._subject.source.kernels(self._subject.soc).site,)

@@ -174,10 +174,15 @@ def tensors_from(text: str, is_list: bool) -> Any:
 
 
 def arguments_from(op: Operator, texts: Mapping[str, str]) -> dict[str, Any]:
-    return {
-        name: tensors_from(text, op._is_list(name)) if op._is_tensor(name) else value_from(text)
-        for name, text in texts.items()
-    }
+    return {name: _argument_from(op, name, text) for name, text in texts.items()}
+
+
+def _argument_from(op: Operator, name: str, text: str) -> Any:
+    if op._is_tensor(name):
+        return tensors_from(text, op._is_list(name))
+    parameter = op._parameters.parameters.get(name)
+    takes_text = parameter and (op._hints[name] is str or isinstance(parameter.default, str))
+    return text if takes_text and text.lower() in _WORDS else value_from(text)
 
 
 def operator_from(
