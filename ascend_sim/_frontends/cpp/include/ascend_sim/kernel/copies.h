@@ -3,23 +3,6 @@
 
 #include "ascend_sim/kernel/tensors.h"
 
-namespace ascend_sim {
-
-template <typename T>
-AscendC::LocalTensor<T> local_at(T* pointer) {
-    const auto address = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(pointer));
-    return AscendC::LocalTensor<T>(isa::ub_at(address, dtype_of<T>));
-}
-
-template <typename T>
-AscendC::GlobalTensor<T> global_at(T* pointer) {
-    AscendC::GlobalTensor<T> tensor;
-    tensor.SetGlobalBuffer(pointer);
-    return tensor;
-}
-
-}  // namespace ascend_sim
-
 namespace AscendC {
 
 struct DataCopyPadParams {
@@ -91,18 +74,6 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyParams& params) {
     isa::data_copy_pad(dst, src, params);
 }
-
-// The manual does not have these forms, which take pointers. Shipped kernels use them all the same.
-#define ASCEND_SIM_BY_POINTERS(Name, Call, to, from) \
-    template <typename T, typename... Params> \
-    void Name(T* dst, T* src, const Params&... params) { \
-        Call(ascend_sim::to(dst), ascend_sim::from(src), params...); \
-    }
-
-ASCEND_SIM_BY_POINTERS(DataCopyGM2UBImpl, DataCopy, local_at, global_at)
-ASCEND_SIM_BY_POINTERS(DataCopyUB2GMImpl, DataCopy, global_at, local_at)
-ASCEND_SIM_BY_POINTERS(DataCopyPadGm2UBImpl, DataCopyPad, local_at, global_at)
-ASCEND_SIM_BY_POINTERS(DataCopyPadUB2GMImpl, DataCopyPad, global_at, local_at)
 
 template <typename T, TPosition pos = TPosition::MAX>
 void SetPadValue(T paddingValue) {
