@@ -146,6 +146,20 @@ def test_the_control_register_keeps_the_bits_that_change_no_result():
     assert check(body, soc="950") == ()
 
 
+@pytest.mark.parametrize(
+    ("dtype", "bit", "found"),
+    [(asc.float16, 0, ["unsupported"]), (asc.float16, 1, []), (float32, 0, [])],
+)
+def test_the_saturating_mode_is_refused_only_where_it_would_matter(dtype, bit, found):
+    def body():
+        tile = ub(0, dtype=dtype)
+        asc.set_ctrl_spr(48, 48, 0)
+        asc.set_ctrl_spr(48, 48, bit)
+        asc.add(tile, tile, tile, 8)
+
+    assert kinds(check(body)) == found
+
+
 def test_cores_may_share_a_line_if_they_write_around_the_cache():
     def body(x):
         place = x + asc.get_block_idx()

@@ -29,6 +29,14 @@ _MISALIGNED = Fault(
     "{op} uses {buffer} at byte offset {0}, where a multiple of {1} is needed",
     "start at an aligned element; only addresses in global memory are free of this rule",
 )
+KEEPS_INFINITIES = 1 << 48
+"""The bit of the control register without which 16-bit floats saturate."""
+
+_SATURATING = Fault(
+    "unsupported",
+    "ascend-sim does not have the saturating mode, in which this would make {0:dtype} results",
+    "set bit 48 of CTRL again before it, or compute in float32",
+)
 _NO_INSTRUCTION = Fault("unsupported", "{soc} has no {op} instruction")
 _NO_DTYPE = Fault(
     "unsupported",
@@ -51,6 +59,17 @@ def begin(core: Core, op: int, pipe: int, arity: int) -> None:
     job.skew = 0
     job.counter = 0
     job.reads_dst = False
+    if core.block.modes.control_changes & KEEPS_INFINITIES:
+        _refuse_saturation(core)
+
+
+@routine
+def _refuse_saturation(core: Core) -> None:
+    job = core.job
+    is_atomic = job.pipe == PipeIndex.MTE3 and core.block.modes.atomic_op != 0
+    dtype = job.operands[0].dtype
+    if (job.pipe == PipeIndex.V or is_atomic) and (dtype == tags.FLOAT16 or dtype == tags.BFLOAT16):
+        report(core, _SATURATING, dtype)
 
 
 @inline

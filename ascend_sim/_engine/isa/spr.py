@@ -7,7 +7,7 @@ from ascend_sim._compile.memory import address_of, number
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import peek, read_element, write_element
-from ascend_sim._engine.datapath.sweep import require_support
+from ascend_sim._engine.datapath.sweep import KEEPS_INFINITIES, require_support
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, bind
@@ -17,7 +17,7 @@ from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.state import Core, Kept, KeptState, PipeIndex, current_core
 from ascend_sim._engine.timing.timeline import spend_scalar
 
-_CONTROL_AT_START = 1 << 60 | 1 << 48
+_CONTROL_AT_START = 1 << 60 | KEEPS_INFINITIES
 _IDLE_CONTROL_BITS = 1 << 60 | 1 << 50 | 1 << 45
 """These steer only the cube unit, register-level casts, or a mode that stays off."""
 
@@ -83,6 +83,7 @@ def get_system_cycle() -> int:
     """
     core = current_core()
     spend(core)
+    core.tells_blocks_apart = True
     if not core.settings.timing:
         return core.block.spent - core.fuel
     tick_ns = 1.0 if has(core, Feature.REGISTER_VECTOR_UNIT) else 20.0
@@ -106,11 +107,14 @@ def get_ctrl_spr(start_bit: int, end_bit: int) -> int:
 
 @instruction
 def set_ctrl_spr(start_bit: int, end_bit: int, value: int) -> None:
-    """Set some bits of the control register. A change of how results saturate is refused."""
+    """Set some bits of the control register. A mode that would change results is refused.
+
+    Bit 48 may be cleared, but no 16-bit float may be computed until it is set again.
+    """
     core = current_core()
     field, modes = _control_field(core, start_bit, end_bit), core.block.modes
     changes = (value << start_bit ^ _CONTROL_AT_START) & field
-    if changes & ~_IDLE_CONTROL_BITS:
+    if changes & ~(_IDLE_CONTROL_BITS | KEEPS_INFINITIES):
         report(core, _OTHER_MODE, start_bit, end_bit, value)
     modes.control_changes = modes.control_changes & ~field | changes
 

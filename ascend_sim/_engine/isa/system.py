@@ -39,7 +39,9 @@ class ConstExpr(Generic[T]):
 @instruction
 def get_block_idx() -> int:
     """Return this block's index, from 0."""
-    return current_core().block.index
+    core = current_core()
+    core.tells_blocks_apart = True
+    return core.block.index
 
 
 @instruction

@@ -180,4 +180,5 @@ extern "C" __global__ __aicore__ void inner_names(GM_ADDR x, GM_ADDR y) {
     uint64_t kept = 0;
     GatherMask(result, values, 3, false, 0, {1, 1, 8, 0}, kept);
     printf("%llx %lld", sum, AscendCUtils::GetRsvdCnt());
+    AscendCUtils::SetOverflow(0);
 }

@@ -38,6 +38,7 @@ struct AscendCUtils {
 
     static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * 8; }
     static int64_t GetRsvdCnt() { return isa::get_gather_mask_remain_count(); }
+    static void SetOverflow(uint64_t ctrlValue) { isa::set_ctrl_spr(48, 48, ctrlValue == 1); }
 };
 
 // The sum's own bits, whatever its type.
