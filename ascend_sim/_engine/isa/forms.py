@@ -54,13 +54,14 @@ def leave_site(core: Core, frame: FrameType) -> None:
     core.site = _text_of_line(frame) | core.context
 
 
-@contextmanager
-def emitted_call(at: Emitter) -> Iterator[None]:
-    """Make the current line the caller of the sites that run within."""
+def emit_call_start(at: Emitter) -> llir.Value:
+    """Make the current line the caller of the sites that follow, and return the outer caller."""
     assert at.loc is not None
     text = emit_text(at, f"{at.loc.line}:{at.loc.filename}")
-    outer = cast(Routine, enter_call).emit(at, (types.int64,), [text])
-    yield
+    return cast(Routine, enter_call).emit(at, (types.int64,), [text])
+
+
+def emit_call_end(at: Emitter, outer: llir.Value) -> None:
     at.builder.store(outer, field_place(at, emit_current_core(at), Core, "context"))
 
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
+from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
 import llvmlite.binding as llvm
@@ -24,16 +25,22 @@ from ascend_sim._compile.callees import ArgTypes, Callee, Values, refuse
 from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import ENGINE_SOURCES
 from ascend_sim._compile.units import Emitter, Function, Unit, lower, parse
-from ascend_sim._engine.isa.forms import compile_error, emitted_call, interpreted_call
+from ascend_sim._engine.isa.forms import (
+    compile_error,
+    emit_call_end,
+    emit_call_start,
+    interpreted_call,
+)
 from ascend_sim._engine.machine.state import attached
 from ascend_sim._frontends.python.aliases import Aliases, Returns
 from ascend_sim._frontends.python.arguments import Arguments
 from ascend_sim._frontends.python.debugging import running, with_chip_floats
 from ascend_sim._frontends.python.entry import entry_module
+from ascend_sim._frontends.python.instances import is_kernel_class
 from ascend_sim._frontends.python.messages import explain, site_of
 from ascend_sim._frontends.python.names import PythonSources
 from ascend_sim._frontends.python.reads import Reads
-from ascend_sim._frontends.python.rewrite import rewrite_kernel
+from ascend_sim._frontends.python.rewrite import aliases_of, rewrite_kernel
 from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.kernels import Invocation, MachineCode
 from ascend_sim._runtime.launcher import Launchable
@@ -140,12 +147,17 @@ class Kernel(Callee, Launchable, Generic[P, R]):
     def __call__(self, *args: P.args, **keywords: P.kwargs) -> R:
         if attached() is None:
             raise UsageError(f"launch a kernel with {self.name}[block_dim](...)")
-        self._vet(is_subroutine=True)
+        # What takes an instance is vetted as part of the function that makes it.
+        if not any(is_kernel_class(type(each)) for each in (*args, *keywords.values())):
+            self._vet(is_subroutine=True)
         if reason := self._misfit(running.options):
             frame = sys._getframe(1)
             raise compile_error(reason, Site(frame.f_code.co_filename, frame.f_lineno))
         with interpreted_call(sys._getframe(1)):
             return cast(R, self._as_python(*args, **keywords))
+
+    def __get__(self, instance: object, _: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Pickle by name or else as the plain function, which a worker compiles for itself."""
@@ -159,8 +171,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         return self._unit(args, is_subroutine=True).result
 
     def bind(self, args: ArgTypes, keywords: Mapping[str, types.Type]) -> ArgTypes:
-        if reason := self._misfit(_build.get().options):
-            raise refuse(reason)
+        self._require_fit()
         if self._function.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
             raise refuse(
                 f"the subroutine {self.name} cannot take *args or **keywords; pass a tuple"
@@ -169,8 +180,10 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         return tuple(map(types.unliteral, super().bind(args, keywords)))
 
     def emit(self, at: Emitter, args: ArgTypes, values: Values) -> llir.Value:
-        with emitted_call(at):
-            return self._unit(args, is_subroutine=True).call(at, values)
+        outer = emit_call_start(at)
+        result = self._unit(args, is_subroutine=True).call(at, values)
+        emit_call_end(at, outer)
+        return result
 
     @cached_property
     def _as_python(self) -> Function:
@@ -184,6 +197,10 @@ class Kernel(Callee, Launchable, Generic[P, R]):
                 "put it on the launched kernel"
             )
         return None
+
+    def _require_fit(self) -> None:
+        if reason := self._misfit(_build.get().options):
+            raise refuse(reason)
 
     def _unit(self, args: ArgTypes, *, is_subroutine: bool) -> Unit:
         build = _build.get()
@@ -205,7 +222,11 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         aliases: list[Aliases] = []
 
         def rewrite(body: ir.FunctionIR) -> None:
-            aliases.append(rewrite_kernel(body, is_subroutine=is_subroutine, guarded=guarded))
+            aliases.append(
+                rewrite_kernel(
+                    body, Kernel._require_fit, is_subroutine=is_subroutine, guarded=guarded
+                )
+            )
 
         try:
             unit = lower(self._function, args, None, rewrite, guarded=guarded, inlines=inlines)
@@ -223,7 +244,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
             return
         try:
             with global_compiler_lock:
-                Aliases(parse(self._function), is_subroutine=is_subroutine).check({})
+                aliases_of(parse(self._function), is_subroutine=is_subroutine).check({})
         except errors.TypingError as error:
             raise explain(error, self._function) from None
         except (errors.NumbaError, errors.UnsupportedBytecodeError):

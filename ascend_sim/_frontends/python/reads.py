@@ -22,6 +22,7 @@ from ascend_sim._compile.callees import Callee, CalleeType
 from ascend_sim._compile.records import Value, ValueType
 from ascend_sim._compile.routines import Routine
 from ascend_sim._engine.isa.forms import Instruction
+from ascend_sim._frontends.python.instances import is_kernel_class, unwrapped
 from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field
 
@@ -185,6 +186,8 @@ class Reads:
             return name, [(each, repr(member.value)) for each, member in cls.__members__.items()]
         if issubclass(cls, tuple) and hasattr(cls, "_fields"):
             return name, cls._fields, self._all(getattr(cls, "_field_defaults", {}).values())
+        if is_kernel_class(cls):
+            return name, [list(self._members(base)) for base in cls.__mro__[:-1]]
         if not issubclass(cls, Value):
             return name
         fields = [
@@ -203,6 +206,13 @@ class Reads:
             self._all(defaults),
             jitted,
         )
+
+    def _members(self, cls: type) -> Iterator[object]:
+        for name in list(vars(cls)):
+            member = self._read(vars(cls), name)
+            is_private = name.startswith("__") and name != "__init__"
+            if not (is_private or inspect.isfunction(unwrapped(member))):
+                yield name, type(member).__name__, self._describe(unwrapped(member))
 
     def _whole_module(self, module: ModuleType) -> object:
         """A module that is passed around could have any of its members read."""

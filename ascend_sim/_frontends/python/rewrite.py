@@ -7,7 +7,8 @@ assignment to its variable.
 import builtins
 import dis
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from llvmlite import ir as llir
 from numba.core import ir, types
@@ -18,6 +19,7 @@ from ascend_sim._compile.records import Record, ValueType
 from ascend_sim._compile.units import Emitter, assignments, fold_names, is_expression
 from ascend_sim._engine.isa.forms import MUTATORS
 from ascend_sim._frontends.python.aliases import Aliases
+from ascend_sim._frontends.python.instances import Instances
 from ascend_sim._frontends.python.printing import rewrite_prints
 from ascend_sim._frontends.python.scalars import count_turns, guard_unassigned, rewrite_scalars
 from ascend_sim._frontends.python.statements import call, origin_of, refusal
@@ -113,12 +115,32 @@ def _refuse_unsupported(body: ir.FunctionIR) -> None:
             raise refusal("a list cannot grow in a kernel", value.loc)
 
 
-def rewrite_kernel(body: ir.FunctionIR, *, is_subroutine: bool, guarded: bool) -> Aliases:
-    """Rewrite in place, and return the check that waits for the types."""
-    fold_names(body)
-    body._definitions = build_definitions(body.blocks)
-    rewrite_prints(body)
-    _refuse_unsupported(body)
+def aliases_of(body: ir.FunctionIR, *, is_subroutine: bool) -> Aliases:
+    """Return the check of a function that runs as Python, and so may do more."""
+    Instances(body, lambda *_: None).write_out()
+    return Aliases(body, is_subroutine=is_subroutine)
+
+
+def rewrite_kernel(
+    body: ir.FunctionIR, admit: Callable[[Any], None], *, is_subroutine: bool, guarded: bool
+) -> Aliases:
+    """Rewrite in place, and return the check that waits for the types.
+
+    `admit` may refuse each subroutine that is written out in this one.
+    """
+
+    def prepare(function: ir.FunctionIR) -> None:
+        fold_names(function)
+        function._definitions = build_definitions(function.blocks)
+        rewrite_prints(function)
+        _refuse_unsupported(function)
+
+    def vet(callee: Any, inner: ir.FunctionIR) -> None:
+        admit(callee)
+        prepare(inner)
+
+    prepare(body)
+    Instances(body, vet).write_out()
     for assignment in assignments(body):
         if is_expression(assignment.value, "build_list"):
             assignment.value = ir.Expr.build_tuple(assignment.value.items, assignment.value.loc)
