@@ -11,7 +11,7 @@ from ascend_sim._tools.tune.families import like
 
 CHIPS = ("Ascend910B1", "Ascend950PR_9589")
 CALLS = 120
-MAX_ELEMENTS = 1 << 23
+MAX_ELEMENTS = 1 << 22
 
 
 def family(op: sim.Operator) -> list[dict[str, object]]:

@@ -71,13 +71,14 @@ def test_deep_norm(dtype):
     x, gamma, beta = operands(dtype)
     residual = normal(x.shape, dtype, 2)
 
-    def body(y, means, scales, x, residual, beta, gamma):
-        adv.deep_norm(y, means, scales, x, residual, beta, gamma, None, 0.5, EPSILON, TILING)
+    def body(y, means, variances, x, residual, beta, gamma):
+        adv.deep_norm(y, means, variances, x, residual, beta, gamma, None, 0.5, EPSILON, TILING)
 
-    y, means, _ = results(body, [x, x[:, 0], x[:, 0]], x, residual, beta, gamma)
-    standard, mean, _ = standardised((0.5 * x.astype("f8") + residual)[:, :REAL])
+    y, means, variances = results(body, [x, x[:, 0], x[:, 0]], x, residual, beta, gamma)
+    standard, mean, variance = standardised((0.5 * x.astype("f8") + residual)[:, :REAL])
     assert_real_part(y, standard * gamma[:REAL] + beta[:REAL])
     assert_near(means, mean)
+    assert_near(variances, variance)
 
 
 def test_the_gradients_of_layer_norm(dtype):

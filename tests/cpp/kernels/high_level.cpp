@@ -80,8 +80,10 @@ extern "C" __global__ __aicore__ void norms(GM_ADDR memory) {
 extern "C" __global__ __aicore__ void conversions(GM_ADDR memory) {
     const Slots slots(memory);
     AscendQuant(Slot<int8_t>(2), Slot(0), 20.0f, 1.0f, 128);
-    AscendAntiQuant<int8_t, half, false>(Slot<half>(3), Slot<int8_t>(2), Slot<half>(1),
-                                         Slot<half>(1), 4, {1, 32, 1, 32});
+    const uint32_t shape[] = {1, 32};
+    LocalTensor<half> offsets = Slot<half>(1);
+    offsets.SetShapeInfo(ShapeInfo(2, shape));
+    AscendAntiQuant<int8_t, half, false>(Slot<half>(3), Slot<int8_t>(2), offsets, Slot<half>(1), 4);
     AscendDequant(Slot(4), Slot<int32_t>(0), Slot(1), {4, 32, 32});
     SelectWithBytesMask(Slot(5), Slot(0), 9.0f, Slot<uint8_t>(2), Temporary(512), {4, 32, 32});
     PadTiling pad{8, 13, 13};

@@ -198,7 +198,7 @@ def layer_norm(
 def deep_norm(
     dst: LocalTensor,
     mean: LocalTensor,
-    rstd: LocalTensor,
+    variance: LocalTensor,
     src: LocalTensor,
     gx: LocalTensor,
     beta: LocalTensor,
@@ -208,12 +208,12 @@ def deep_norm(
     epsilon: float,
     tiling: NormShape,
 ) -> None:
-    """`layer_norm` of alpha * src + gx."""
+    """`layer_norm` of alpha * src + gx. The vendor's name for the variance is rstd."""
     require_alike(dst, src, FLOATS)
     require_alike(dst, gx, FLOATS)
     target, source, residual = shaped(dst, tiling), shaped(src, tiling), shaped(gx, tiling)
     batches = into_batches(temp_buffer, target, source, 2, 1)
-    moments, affine = _Moments(mean, NO_TENSOR, rstd), _Affine(gamma, beta)
+    moments, affine = _Moments(mean, variance, NO_TENSOR), _Affine(gamma, beta)
     for row in range(0, source.rows, batches.step):
         batch = rows_of(source, row, batches.step)
         x, other = wide_at(batches, 0, batch.rows), wide_at(batches, 1, 1).first

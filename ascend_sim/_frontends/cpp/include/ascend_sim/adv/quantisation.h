@@ -32,9 +32,9 @@ isa::DequantParams one_row(const AscendC::LocalTensor<T>& src, int64_t count) {
     return {1, src.GetSize(), count};
 }
 
-// A shape that the call does not give is that of the scales.
-inline isa::AntiQuantShapeInfo scale_shape(const Labels& scale, isa::AntiQuantShapeInfo given) {
-    const AscendC::ShapeInfo own = scale.GetShapeInfo();
+// A shape that the call does not give is that of the offsets, or else of the scales.
+inline isa::AntiQuantShapeInfo shape_or(const Labels& tensor, isa::AntiQuantShapeInfo given) {
+    const AscendC::ShapeInfo own = tensor.GetShapeInfo();
     if (given.scaleHeight == 0 && own.shapeDim == 2) {
         return {own.shape[0], own.shape[1], own.shape[0], own.shape[1]};
     }
@@ -142,8 +142,8 @@ void AscendAntiQuant(const LocalTensor<Out>& dst, const LocalTensor<In>& src,
                      const LocalTensor<Out>& offset, const LocalTensor<Out>& scale,
                      const ascend_sim::Temporary& sharedTmpBuffer, int64_t k,
                      const AntiQuantShapeInfo& shapeInfo = {}) {
-    isa::adv::anti_quant(dst, src, offset, scale, sharedTmpBuffer, k,
-                         ascend_sim::scale_shape(scale, shapeInfo), isTranspose);
+    const auto shape = ascend_sim::shape_or(scale, ascend_sim::shape_or(offset, shapeInfo));
+    isa::adv::anti_quant(dst, src, offset, scale, sharedTmpBuffer, k, shape, isTranspose);
 }
 
 template <typename In, typename Out, bool isTranspose>

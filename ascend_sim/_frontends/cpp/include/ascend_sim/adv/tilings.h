@@ -9,7 +9,7 @@
 
 namespace AscendC {
 
-enum class ReducePattern : uint32_t { AR, RA };
+enum class ReducePattern : uint32_t { AR, RA, R };
 enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
 
 struct TransDataConfig {
