@@ -6,7 +6,7 @@ from pathlib import Path
 
 import ascend_sim as sim
 from ascend_sim._frontends.cpp.builds import Options
-from ascend_sim._frontends.cpp.chips import kernel_macros, program_macros
+from ascend_sim._frontends.cpp.chips import chip_macros
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +30,7 @@ def main() -> int:
     flags = [
         *("-x", "c++", "-std=gnu++17", "-Wno-pragma-once-outside-header"),
         *(f"-I{INCLUDE}", "-isystem", generated_folder()),
-        *Options(defines=kernel_macros(chip) | program_macros(chip)).flags,
+        *Options(defines=chip_macros(chip)).flags,
     ]
     units = [INCLUDE / name for name in UMBRELLAS]
     units += [file for file in files if file.suffix == ".cpp"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.tables import FilePath
-from ascend_sim._frontends.cpp.chips import kernel_macros
+from ascend_sim._frontends.cpp.chips import chip_macros
 from ascend_sim._frontends.cpp.compiler import compiler
 from ascend_sim._frontends.cpp.diagnostics import PACKAGE
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder, include_flags, with_aliases
@@ -99,7 +99,7 @@ def preprocess(
     flags = [
         *tool.language_flags,
         *([] if is_program else _KERNEL_FLAGS),
-        *Options(defines=kernel_macros(soc)).flags,
+        *Options(defines=chip_macros(soc)).flags,
         *([] if tiling_key is None else [f"-DTILING_KEY_VAR={tiling_key}ULL"]),
         *options.flags,
         *include_flags(generated_folder()),

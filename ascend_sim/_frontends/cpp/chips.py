@@ -57,7 +57,7 @@ def _cube_cores(soc: Soc) -> int:
     return max(soc.cores // FAMILIES[soc.family].vector_cores_per_cube, 1)
 
 
-def kernel_macros(soc: Soc) -> dict[str, object]:
+def chip_macros(soc: Soc) -> dict[str, object]:
     family = FAMILIES[soc.family]
     return {
         "__NPU_ARCH__": family.npu_arch,
@@ -66,11 +66,6 @@ def kernel_macros(soc: Soc) -> dict[str, object]:
         "ASCEND_SIM_UB_BYTES": soc.ub_bytes,
         "ASCEND_SIM_USABLE_UB_BYTES": soc.usable_ub_bytes,
         "ASCEND_SIM_SYSTEM_WORKSPACE_BYTES": soc.sys_workspace_bytes,
-    }
-
-
-def program_macros(soc: Soc) -> dict[str, object]:
-    return {
         "ASCEND_SIM_CHIP": ", ".join(map(json.dumps, figures_of(soc))),
         "ASCEND_SIM_SOC_NAME": json.dumps(soc.name),
         "ASCEND_SIM_CORES": soc.cores,

@@ -5,7 +5,7 @@ import ctypes
 import os
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,7 +15,6 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._frontends.cpp import builds
 from ascend_sim._frontends.cpp.allocations import Allocation, Allocations
 from ascend_sim._frontends.cpp.builds import Options
-from ascend_sim._frontends.cpp.chips import program_macros
 from ascend_sim._frontends.cpp.headers import INCLUDE
 from ascend_sim._frontends.cpp.lines import Library
 from ascend_sim._frontends.cpp.runtime import Registers, load_runtime, machine_code
@@ -75,7 +74,6 @@ def build_program(
 ) -> Program:
     if absent := [file for file in files if not file.is_file()]:
         raise UsageError(f"there is no file {absent[0]}")
-    options = replace(options, defines={**program_macros(soc), **options.defines})
     units = [
         builds.preprocess(file.resolve(), soc, options, preludes=_preludes(file), is_program=True)
         for file in files
