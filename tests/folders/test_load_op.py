@@ -102,6 +102,14 @@ def test_an_open_repositorys_layout_with_template_keys_and_values(dtype):
         row_head(x, np.array([5]), "hasty")
 
 
+def test_a_finding_in_a_neighbours_header_has_that_files_line(tmp_path):
+    change = ("math/shared/op_kernel/views.h", "    return tensor;", "    assert(false);")
+    repository = changed_copy(ROW_HEAD.parents[1], tmp_path / "repository", change)
+    with pytest.raises(sim.KernelError) as caught:
+        sim.load_op(repository / "math" / "row_head")(random((1, 8)), np.array([5]), "ordered")
+    assert caught.value.findings[0].sites == (sim.Site(str(repository / change[0]), 7),)
+
+
 def test_the_folders_own_option_for_automatic_synchronisation(tmp_path):
     read = "        in.FreeTensor(source);"
     change = ("op_kernel/scale.cpp", read, f"        result.GetValue(0);\n{read}")

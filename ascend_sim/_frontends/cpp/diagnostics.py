@@ -1,5 +1,6 @@
 """Reads a compiler's complaints, and puts the user's line and the likely cause first."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -44,9 +45,15 @@ class UndefinedSymbols(CompileError):
     symbols: Sequence[str] = ()
 
 
+def own_path(file: str) -> str:
+    """Return a file's plain path. One that the cache links to is the user's, wherever it is."""
+    is_linked = Path(file).is_relative_to(cache_root())
+    return os.path.realpath(file) if is_linked else os.path.normpath(file)
+
+
 def is_users(file: str) -> bool:
-    path = Path(file)
-    is_ours = any(map(path.is_relative_to, (PACKAGE, _HOST_SERVER, cache_root())))
+    path = Path(own_path(file))
+    is_ours = any(map(path.is_relative_to, (PACKAGE, _HOST_SERVER, cache_root().resolve())))
     is_system = "ziglang" in path.parts or file.startswith(("/usr/include", "/usr/bin", "/usr/lib"))
     return path.is_absolute() and not (is_ours or is_system)
 
@@ -77,7 +84,7 @@ def compile_error(output: str) -> CompileError:
 def _errors(output: str) -> Iterator[tuple[str, Site | None]]:
     """Yield each error with the user's line: its own, or else the one that led to it."""
     rows = [
-        (Site(found[1], int(found[2])), found[3])
+        (Site(own_path(found[1]), int(found[2])), found[3])
         for line in output.splitlines()
         if (found := _LOCATED.match(line))
     ]

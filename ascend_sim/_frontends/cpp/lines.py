@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from ascend_sim._base.findings import Site, source_lines
-from ascend_sim._frontends.cpp.diagnostics import is_users
+from ascend_sim._frontends.cpp.diagnostics import is_users, own_path
 from ascend_sim._frontends.cpp.store import product
 
 _LINES_OF_A_CALL = 3
@@ -99,7 +99,7 @@ def _rows(library: Path) -> Iterator[tuple[int, tuple[str, int] | None]]:
                 for entry in program["file_entry"]
             ]
             files = [
-                os.path.normpath(path) if is_users(str(path)) and path.exists() else None
+                own_path(str(path)) if is_users(str(path)) and path.exists() else None
                 for path in paths
             ]
             is_kept = None

@@ -107,13 +107,13 @@ class Edges:
                     low, high = ((low + high) // 2, high) if is_below else (low, (low + high) // 2)
                 yield from at((low, high))
         for size, planned in rungs[-1:]:
-            blocks = planned.plan.block_dim
+            blocks = max(planned.plan.block_dim, 1)
             units = _units(planned, _LEAST_UNIT, size)[:_MAX_UNITS]
             bounds = [unit * times for unit in units for times in (1, 2, blocks, 2 * blocks)]
             for tile in units:
                 # With just over a tile for each core, the last core has a boundary of its own.
                 for over in at([tile * blocks + 1]):
-                    before = over.plan.block_dim - 1
+                    before = max(over.plan.block_dim - 1, 0)
                     bounds += [before * share + tile for share in _units(over, tile + 1, 2 * tile)]
             tails = at(sorted({bound + 1 for bound in bounds}))
             self.tails += tails

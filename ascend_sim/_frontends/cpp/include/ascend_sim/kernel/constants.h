@@ -23,6 +23,7 @@ constexpr uint8_t ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
 constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1;
 constexpr uint8_t DEFAULT_DATA_COPY_STRIDE = 0;
 constexpr uint8_t MAX_REPEAT_TIMES = 255;
+constexpr uint32_t BRCB_BROADCAST_NUMBER = 8;
 constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 
 constexpr int32_t B8_BYTE_SIZE = 1;

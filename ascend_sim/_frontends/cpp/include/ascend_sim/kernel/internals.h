@@ -94,3 +94,5 @@ void TransDataTo5HDImpl(T* const* dstList, T* const* srcList, const TransDataTo5
 }
 
 }  // namespace AscendC
+
+#define PRELOAD(length) AscendC::ICachePreLoad(length)

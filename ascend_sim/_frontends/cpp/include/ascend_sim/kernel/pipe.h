@@ -70,7 +70,7 @@ public:
         return true;
     }
 
-    template <typename T>
+    template <typename T = uint8_t>
     LocalTensor<T> DeQue() {
         return LocalTensor<T>(handle().deque(ascend_sim::dtype_of<T>), POSITION);
     }
