@@ -66,3 +66,11 @@ def test_a_crash_of_the_host_code_is_told():
     done = program()
     assert done.returncode == 139
     assert "host code ended with SIGSEGV" in done.stderr
+
+
+def test_new_memory_holds_junk_unless_zeros_are_asked_for(tmp_path):
+    (tmp_path / "main.cpp").write_text(OLDER_MAIN.replace("x[0] = x[1] = 4;", ""))
+    (tmp_path / "kernel.cpp").write_text(OLDER_KERNEL.replace("+ 1", "+ 5"))
+    files = tmp_path / "main.cpp", tmp_path / "kernel.cpp"
+    assert "uninitialized-read" in execute(*files).stderr
+    assert execute(*files, "--zero-memory").returncode == 5

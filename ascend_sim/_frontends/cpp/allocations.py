@@ -26,13 +26,14 @@ class Allocation:
 class Allocations:
     """Each allocation has a window. Its bytes really lie there, where host code can use them."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, are_zeroed: bool) -> None:
+        self._are_zeroed = are_zeroed
         self.windows = Windows(MAX_ALLOCATIONS)
         self._live: dict[int, Allocation] = {}
         self._made = 0
 
     def allocate(self, size: int) -> int:
-        """Return a pointer to unwritten memory."""
+        """Return a pointer to unwritten memory, or to zeros."""
         if len(self._live) == MAX_ALLOCATIONS or size > MAX_ALLOCATION_BYTES:
             raise UsageError(
                 f"cannot allocate {size:,} bytes beside {len(self._live)} allocations; the limits "
@@ -48,7 +49,10 @@ class Allocations:
         words = np.frombuffer(
             self.windows.memory, np.uint64, size // 8 + 1, pointer - self.windows.start
         )
-        self._live[window] = Allocation(window, self._made, poison.fill(words, size))
+        data = poison.fill(words, size)
+        if self._are_zeroed:
+            words[:] = 0
+        self._live[window] = Allocation(window, self._made, data)
         return pointer
 
     def release(self, pointer: int) -> None:

@@ -115,12 +115,13 @@ class Session:
         on_event: Callable[[Launch | Finding], None],
         *,
         auto_sync: bool,
+        zero_memory: bool = False,
     ) -> None:
         self._program = program
         self._device = device
         self._on_event = on_event
         self._auto_sync = auto_sync
-        self._allocations = Allocations()
+        self._allocations = Allocations(are_zeroed=zero_memory)
         self._elapsed_us = 0.0
         self._recent_error = ctypes.create_string_buffer(b"")
         self._libc = ctypes.CDLL(None)

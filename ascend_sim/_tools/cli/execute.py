@@ -53,6 +53,9 @@ def execute(
     debug: Annotated[
         bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")
     ] = False,
+    zero_memory: Annotated[
+        bool, typer.Option("--zero-memory", help="New device memory holds zeros, and not junk.")
+    ] = False,
     max_instructions: Annotated[
         int, typer.Option(min=1, help="What a block may spend before it is a runaway.")
     ] = 500_000_000,
@@ -92,7 +95,7 @@ def execute(
         if json:
             os.dup2(2, 1)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        session = Session(program, device, tell, auto_sync=auto_sync)
+        session = Session(program, device, tell, auto_sync=auto_sync, zero_memory=zero_memory)
         session.run([files[0].stem, *context.meta["program_arguments"]])
 
     documents, status = _in_own_process(run)
