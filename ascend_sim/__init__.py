@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ascend_sim._runtime.comparison import Comparison, compare
     from ascend_sim._runtime.device import Device
     from ascend_sim._runtime.records import Launch
+    from ascend_sim._tools.calibrate import Calibration, calibrate
     from ascend_sim._tools.check.results import Check, CheckedOperator
     from ascend_sim._tools.check.runner import check
     from ascend_sim._tools.explore import (
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AclnnError",
+    "Calibration",
     "Candidate",
     "CaseResult",
     "Check",
@@ -63,6 +65,7 @@ __all__ = [
     "TilingError",
     "UsageError",
     "Verification",
+    "calibrate",
     "check",
     "compare",
     "compare_tilings",
@@ -91,6 +94,7 @@ _HOMES = {
     "_frontends.cpp.kernels": "load_cpp",
     "_runtime.comparison": "Comparison compare",
     "_runtime.device": "Device",
+    "_tools.calibrate": "Calibration calibrate",
     "_tools.check.results": "Check CheckedOperator",
     "_tools.check.runner": "check",
     "_tools.explore": "Candidate Exploration compare_tilings explore explore_op",

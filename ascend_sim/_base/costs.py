@@ -66,3 +66,8 @@ MEASURED_TIMES_US = {
     "Ascend950PR_9589": (172.996, 884.06),
 }
 """The shortest and the longest measured time of the vector kernels in bench/timing/ladders.csv."""
+
+VALIDATED_RANGE = (0.87, 1.17)
+"""Measured over estimated time, for nine in ten of the ladders' rows when left out of the fit."""
+EXTRAPOLATED_RANGE = (0.81, 3.0)
+"""The same for nine in ten of the measurements whose instructions had to be guessed."""

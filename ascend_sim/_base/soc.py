@@ -1,10 +1,13 @@
 """The table of chips. docs/socs.md gives the source of each figure."""
 
 import difflib
+import json
 import math
+import operator
 import tomllib
 from dataclasses import dataclass, field, fields, replace
 from enum import Enum
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -193,6 +196,20 @@ def load_soc(path: FilePath, default: str | Soc = DEFAULT_SOC) -> Soc:
         return soc(figures.pop("base", default), **figures)
     except (OSError, ValueError, TypeError) as error:
         raise UsageError(f"{path}: {error}") from None
+
+
+def card_text(chip: Soc) -> str:
+    """Return the TOML that `load_soc` reads as this chip."""
+    named = _BY_NAME.get(chip.name.lower())
+    base = named if named and named.family == chip.family else _BY_NAME[chip.family.lower()]
+    own, usual = (vars(each) | vars(each.costs) for each in (chip, base))
+    figures = {"base": base.name} | {
+        name: sorted(own[name]) if name == "features" else own[name]
+        for name in (*_FIGURE_NAMES, *_COST_NAMES)
+        if name not in ("name", "costs") and own[name] != usual[name]
+    }
+    spelt = partial(json.dumps, ensure_ascii=False, default=operator.index)
+    return "".join(f"{name} = {spelt(value)}\n" for name, value in figures.items())
 
 
 def _look_up(name: str) -> Soc:

@@ -95,6 +95,7 @@ def _timing_parts(launch: LaunchView, timing: Timing) -> Iterator[str]:
     yield _figures(
         {
             "Time" if timing.is_validated else "Time (extrapolated)": f"{timing.time_us:,.2f} us",
+            "Likely range": "{:,.1f} to {:,.1f} us".format(*timing.range_us),
             "Bandwidth": f"{timing.bandwidth_gbps:,.0f} GB/s",
             "Of the roofline": f"{timing.roofline_fraction:.0%}",
             "Load balance": f"{timing.load_balance:.0%}",

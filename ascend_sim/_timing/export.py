@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from ascend_sim._base.dtypes import BFLOAT16
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Site
+from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._timing.lines import PIPE_NAMES
@@ -21,6 +22,7 @@ _COLOURS = {
     "SET_FLAG": "black",
     "WAIT_FLAG": "yellow",
 }
+_IRREGULAR_TYPES = {"mse_loss_v2": "MSELossV2", "nll_loss_grad": "NLLLossGrad"}
 _NO_MODEL = 4294967295
 _CUBE_PIPES = ("mac", "scalar", "mte1", "mte2", "fixpipe")
 _VECTOR_PIPES = {"vec": "vector", "scalar": "scalar", "mte2": "mte2", "mte3": "mte3"}
@@ -32,6 +34,7 @@ class Profiled(Protocol):
     name: str
     soc: Soc
     block_dim: int
+    plan: Plan | None
     timing: Timing | None
 
     @property
@@ -136,6 +139,14 @@ def _tensor_columns(side: str, tensors: Mapping[str, Spec]) -> dict[str, str]:
     }
 
 
+def _op_type(launch: Profiled) -> str:
+    """An operator goes by its IR name, and a kernel that is launched directly by its own."""
+    if launch.plan is None:
+        return launch.name
+    camel_case = "".join(word[:1].upper() + word[1:] for word in launch.name.split("_"))
+    return _IRREGULAR_TYPES.get(launch.name, camel_case)
+
+
 def op_summary(launches: Iterable[Profiled]) -> list[dict[str, Any]]:
     """Return a row for each timed launch, in the columns of msprof's op_summary."""
     rows = []
@@ -147,7 +158,7 @@ def op_summary(launches: Iterable[Profiled]) -> list[dict[str, Any]]:
             "Task ID": task,
             "Stream ID": 0,
             "Op Name": launch.name,
-            "OP Type": launch.name.title().replace("_", ""),
+            "OP Type": _op_type(launch),
             "OP State": "dynamic",
             "Task Type": "AI_VECTOR_CORE",
             "Task Start Time(us)": round(start_us, 3),

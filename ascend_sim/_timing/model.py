@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ascend_sim._base.costs import MEASURED_TIMES_US
+from ascend_sim._base.costs import EXTRAPOLATED_RANGE, MEASURED_TIMES_US, VALIDATED_RANGE
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tensors import Array
@@ -56,6 +56,12 @@ class Timing:
         return self._lines()
 
     @property
+    def range_us(self) -> tuple[float, float]:
+        """Where a measurement is likely to fall, judging by the errors on kernels of this kind."""
+        low, high = VALIDATED_RANGE if self.is_validated else EXTRAPOLATED_RANGE
+        return low * self.time_us, high * self.time_us
+
+    @property
     def bandwidth_gbps(self) -> float:
         return (self.bytes_read + self.bytes_written) / self.time_us / 1000
 
@@ -86,8 +92,9 @@ class Timing:
     def __str__(self) -> str:
         pipes = ", ".join(f"{name} {time:.2f}" for name, time in self.pipe_us.items())
         basis = "validated against measurements" if self.is_validated else "extrapolated"
+        low, high = self.range_us
         return (
-            f"time        {self.time_us:.2f} us ({basis})\n"
+            f"time        {self.time_us:.2f} us ({basis}), likely {low:.1f} to {high:.1f}\n"
             f"pipes       {pipes} us\n"
             f"cores       {len(self.core_us)} of {self.cores}, {min(self.core_us):.2f} to "
             f"{max(self.core_us):.2f} us each, balance {self.load_balance:.0%}\n"

@@ -23,7 +23,7 @@ from ascend_sim._base.tensors import (
 from ascend_sim.ge._built_ins import PROTOTYPES
 from ascend_sim.ge._forms import Form, merged, misfit, partial_shape
 from ascend_sim.ge._probing import prototype_of
-from ascend_sim.ge._prototypes import Prototype, each_of, flattened
+from ascend_sim.ge._prototypes import Prototype, each_of, flattened, plain_name
 from ascend_sim.opdef import Operator, installed_operator
 
 
@@ -43,10 +43,6 @@ class _Step:
     outputs: Sequence[Any]
 
 
-def _plain(name: str) -> str:
-    return name.replace("_", "").lower()
-
-
 class Graph:
     """Operators that run in the order in which they were added. Nothing is fused or left out.
 
@@ -55,7 +51,7 @@ class Graph:
 
     def __init__(self, name: str = "graph", *, ops: Iterable[Operator] = ()) -> None:
         self.name = name
-        self._own = {_plain(op.name): op for op in ops}
+        self._own = {plain_name(op.name): op for op in ops}
         self._names: set[str] = set()
         self._nodes: set[Node] = set()
         self._data: list[Node] = []
@@ -155,9 +151,9 @@ class Graph:
             return prototype_of(kind)
         if not isinstance(kind, str):
             raise UsageError("an operator is an IR name or a sim.Operator")
-        if kind in PROTOTYPES and _plain(kind) not in self._own:
+        if kind in PROTOTYPES and plain_name(kind) not in self._own:
             return PROTOTYPES[kind]
-        if op := self._own.get(_plain(kind)) or installed_operator(kind):
+        if op := self._own.get(plain_name(kind)) or installed_operator(kind):
             return prototype_of(op)
         known = [*sorted(PROTOTYPES), *(op.name for op in self._own.values())]
         near = difflib.get_close_matches(kind, known, n=1)

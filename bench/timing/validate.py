@@ -75,6 +75,23 @@ def print_operators(pairs):
             print(f"    {op:22} median signed error {np.median(ratios):+.0%}")
 
 
+def ratio_range(pairs):
+    """Return where nine in ten of the ratios of measured to predicted time lie."""
+    return np.percentile([row.time_us / time for row, time in pairs], [5, 95])
+
+
+def print_range(groups):
+    """Judge each ladder or operator by the range of all the others."""
+    covered = []
+    for name, group in groups.items():
+        low, high = ratio_range([pair for key in groups if key != name for pair in groups[key]])
+        covered += [low <= row.time_us / time <= high for row, time in group]
+    low, high = ratio_range(itertools.chain(*groups.values()))
+    print(
+        f"\nExtrapolated range {low:.2f} to {high:.2f}; held out, it covers {np.mean(covered):.0%}"
+    )
+
+
 def scatter(series):
     """Draw predicted against measured on log axes from 0.1 us to 10 ms, as SVG."""
 
@@ -118,6 +135,10 @@ def main():
     print_ladders("Ascend C and C API ladders", series["Ascend C ladders"])
     print_ladders("Triton ladders, which the fit does not see", series["Triton ladders"])
     print_operators(operators)
+    guessed = by_ladder(series["Triton ladders"])
+    for pair in operators:
+        guessed.setdefault(pair[0].op, []).append(pair)
+    print_range(guessed)
     PLOT.write_text(scatter(series), encoding="utf-8")
     if options.held_out:
         print_ladders("Each ladder left out of the fit", list(held_out()))

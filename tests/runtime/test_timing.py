@@ -175,6 +175,21 @@ def test_a_long_trace_is_capped_and_says_so(tmp_path):
     assert "capped" in json.loads((tmp_path / "trace.json").read_text())["otherData"]["note"]
 
 
+def test_a_validated_time_has_a_narrower_range():
+    launches = (timed(total, 48, 8192).launches[0] for total in (1 << 24, 1 << 16))
+    near, far = (np.divide(launch.timing.range_us, launch.time_us) for launch in launches)
+    assert far[0] < near[0] < 1 < near[1] < far[1]
+
+
+def test_op_summary_names_operators_as_the_profiler_does():
+    x = sim.Spec((1, 2, 6, 10, 12), "float32")
+    with timed(8192, 2, 1024) as device:
+        sim.ops.mse_loss(x, x, "none")
+        sim.ops.pad_v3_grad(x, [0] * 4 + [1] * 6)
+    types = [row["OP Type"] for row in device.op_summary()]
+    assert types == ["combine", "MSELossV2", "ReflectionPad3dGrad"]
+
+
 def test_op_summary_has_msprofs_columns(tmp_path):
     device = timed(8192, 2, 1024)
     device.save_op_summary(tmp_path / "summary.csv")

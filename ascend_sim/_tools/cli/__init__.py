@@ -2,7 +2,17 @@
 
 import typer
 
-from ascend_sim._tools.cli import calls, check, demo, execute, explore, listings, tune, verify
+from ascend_sim._tools.cli import (
+    calibrate,
+    calls,
+    check,
+    demo,
+    execute,
+    explore,
+    listings,
+    tune,
+    verify,
+)
 from ascend_sim._tools.cli.output import guarded
 
 _COMMANDS = (
@@ -15,6 +25,7 @@ _COMMANDS = (
     explore.explore,
     tune.tune,
     verify.verify,
+    calibrate.calibrate,
 )
 
 app = typer.Typer(

@@ -138,6 +138,7 @@ def launch_document(launch: Launch) -> dict[str, Any]:
         "ub": [vars(buffer) for buffer in launch.ub],
         "data_dependent": launch.data_dependent,
         "time_us": launch.time_us,
+        "range_us": launch.timing and launch.timing.range_us,
     }
     figures = (
         "pipe_us core_us bytes_read bytes_written bandwidth_gbps load_balance roofline_us "
