@@ -47,6 +47,8 @@ _TOPICS = {
     "cross_core": "Flags and turns between cores",
     "pipe": "Buffers and queues",
     "tensors": "Tensors",
+    "automatic": "Tensors that need no flags",
+    "adv.interpolation": "Interpolation",
     "dtypes": "Element types",
     "spr": "Special registers and hints",
     "system": "Blocks and scalars",

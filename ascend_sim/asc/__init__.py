@@ -3,6 +3,7 @@
 import builtins
 from typing import NoReturn
 
+from ascend_sim._engine.isa.adv.interpolation import bilinear_interpolation
 from ascend_sim._engine.isa.arithmetic import (
     abs,
     add,
@@ -40,6 +41,7 @@ from ascend_sim._engine.isa.arithmetic import (
     sub,
     sub_relu,
 )
+from ascend_sim._engine.isa.automatic import LocalTensorAuto
 from ascend_sim._engine.isa.casts import cast, deq_factors, set_deq_scale
 from ascend_sim._engine.isa.copies import data_copy, data_copy_pad, set_pad_value
 from ascend_sim._engine.isa.cross_core import (
@@ -186,7 +188,7 @@ from ascend_sim._engine.isa.system import (
     number,
     trap,
 )
-from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTensor, ShapeInfo
 from ascend_sim._frontends.python.jit import Kernel, jit
 from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field, Struct, StructField
@@ -218,6 +220,7 @@ __all__ = [
     "HardEvent",
     "Kernel",
     "LocalTensor",
+    "LocalTensorAuto",
     "MaskMode",
     "MemDsbT",
     "MrgSort4Info",
@@ -226,6 +229,7 @@ __all__ = [
     "ReduceOrder",
     "RoundMode",
     "SelMode",
+    "ShapeInfo",
     "Struct",
     "StructField",
     "TBuf",
@@ -245,10 +249,12 @@ __all__ = [
     "add_relu_cast",
     "adds",
     "adv",
+    "array",
     "ascend_is_aic",
     "ascend_is_aiv",
     "axpy",
     "bfloat16",
+    "bilinear_interpolation",
     "bitwise_and",
     "bitwise_not",
     "bitwise_or",
@@ -388,6 +394,12 @@ __all__ = [
 ]
 
 range = static_range = builtins.range
+
+
+@jit
+def array(dtype: DataType, values: tuple[int, ...]) -> tuple[int, ...]:
+    """pyasc's array of given values, which here is a tuple and cannot be changed."""
+    return values[:]
 
 
 def _refuse(name: str) -> NoReturn:

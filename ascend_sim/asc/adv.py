@@ -58,6 +58,7 @@ from ascend_sim._engine.isa.adv.powers import power
 from ascend_sim._engine.isa.adv.quantisation import (
     AntiQuantShapeInfo,
     DequantParams,
+    QuantConfig,
     anti_quant,
     dequant,
     quant,
@@ -137,6 +138,7 @@ __all__ = [
     "NormalizePara",
     "PadParams",
     "PadTiling",
+    "QuantConfig",
     "ReducePattern",
     "RmsNormTiling",
     "SelectWithBytesMaskShapeInfo",

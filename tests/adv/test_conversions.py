@@ -5,6 +5,7 @@ import pytest
 from adv_support import FLOATS, assert_near, normal, results, scratch, uniform
 from ml_dtypes import bfloat16
 
+from ascend_sim import asc
 from ascend_sim.asc import adv
 
 Kind = adv.TransposeType
@@ -157,3 +158,18 @@ def test_trans_data_there_and_back(other):
     packed, again = results(body, [np.ones_like(expected), np.ones_like(x)], x)
     assert (packed == expected).all()
     assert (again[..., :21] == x[..., :21]).all()
+
+
+@pytest.mark.parametrize("repeat_mode", [False, True])
+def test_bilinear_interpolation(repeat_mode):
+    x, weights = np.rint(normal((32, 16), "f2")), np.rint(normal((2, 2, 8), "f2", 1))
+    order = np.random.default_rng(0).permutation(32).astype("u4")
+
+    def body(y, x, offsets, weights):
+        asc.bilinear_interpolation(y, x, offsets, weights, 100, 2, repeat_mode, 1, 128, 2)
+
+    (y,) = results(body, [np.full((2, 128), 99, "f2")], x, 32 * order, weights)
+    factors = weights if repeat_mode else weights.ravel()[:4].reshape(2, 2, 1)
+    expected = (x[order].reshape(2, 2, 8, 16) * factors[..., None]).sum(axis=1).reshape(2, 128)
+    assert (y[:, :100] == expected[:, :100]).all()
+    assert (y[:, 100:] == 99).all()

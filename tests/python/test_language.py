@@ -215,7 +215,7 @@ def test_debug_mode_refuses_the_same(function):
         (lambda: arithmetic(7, 2), r"arithmetic\[block_dim\]"),
         (lambda: arithmetic[1](np.zeros(8)[::2], 2), "a is not contiguous"),
         (lambda: asc.get_block_idx(), "only inside a kernel"),
-        (lambda: asc.jit(insert_sync=True), "insert_sync"),
+        (lambda: asc.jit(unroll=True), "unroll"),
     ],
 )
 def test_a_bad_launch_is_refused(call, words):

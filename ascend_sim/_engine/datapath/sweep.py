@@ -15,6 +15,7 @@ from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknow
 from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.flags import drain
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
     AccessKind,
@@ -50,6 +51,8 @@ _MIXED_DTYPES = Fault("unsupported", "{op} needs operands of one type, not {0:dt
 def begin(core: Core, op: int, pipe: int, arity: int) -> None:
     """Issue an instruction whose operands are set. All sweeps until the next are part of it."""
     spend(core)
+    if core.block.modes.is_serial:
+        drain(core)
     core.block.pipes[pipe].issued += 1.0
     job = core.job
     job.op = op

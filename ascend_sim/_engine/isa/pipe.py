@@ -192,6 +192,16 @@ class TBuf(Value):
         return _part(self._index, len, 0, dtype)
 
     @instruction
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`."""
+        return self.get(dtype)
+
+    @instruction
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """A `TBuf` has one buffer and no flags, so this only checks that it is set up."""
+        queues.ready_queue(current_core(), self._index)
+
+    @instruction
     def get_with_offset(self, size: int, buf_offset: int, dtype: DataType) -> LocalTensor:
         """Return `size` elements from byte `buf_offset`, which is a multiple of 32."""
         return _part(self._index, size, buf_offset, dtype)

@@ -5,7 +5,7 @@ from numba.core import types
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import NO_STOP, Element, Number
 from ascend_sim._compile.memory import least, most
-from ascend_sim._compile.records import Value
+from ascend_sim._compile.records import Record, Value
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import read_element, write_element
@@ -173,6 +173,12 @@ class GlobalTensor(View):
     __call__ = get_value
 
 
+class ShapeInfo(Record):
+    """The rows and the columns of a tensor."""
+
+    shape: tuple[int, int]
+
+
 class LocalTensor(View):
     """A view of the UB. `tensor[k:]` is the view from element k on."""
 
@@ -208,6 +214,12 @@ class LocalTensor(View):
     def get_size(self) -> int:
         """Return the number of elements."""
         return (self._end - self._address) * 8 // tags.bits_of(self._dtype)
+
+    @instruction
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        """Give the buffer a shape, for a softmax whose tiling has none."""
+        buffer = current_core().buffers[self._owner]
+        buffer.rows, buffer.columns = shape_info.shape
 
     @instruction
     def get_length(self) -> int:

@@ -137,6 +137,9 @@ class Buffer(Layout):
     is_read_only: bool
     is_workspace: bool
     dtype: int
+    rows: int
+    columns: int
+    """The shape that a Python kernel has given its tensor, if any."""
     site: int
     state_site: int
     state: int
@@ -476,6 +479,8 @@ class Modes(Layout):
     sum: Kept
     extreme: Kept
     control_changes: int
+    is_serial: bool
+    """Whether each instruction waits for all before it, as pyasc's `insert_sync` arranges."""
     pair_flags: int
     has_turns: bool
 

@@ -24,6 +24,7 @@ from ascend_sim._frontends.cpp.declarations import (
 _FAMILIES = {"Unary": "UNARY", "Binary": "BINARY", "WithScalar": "WITH_SCALAR"}
 _NOT_THE_VENDORS = (
     "adv",
+    "automatic",
     "native",
     "output",
     "classes",

@@ -55,6 +55,7 @@ _IGNORED_OPTIONS = frozenset(
         "auto_sync_log",
         "bisheng_options",
         "debug",
+        "insert_sync",
         "kernel_type",
         "matmul_cube_only",
         "opt_level",

@@ -63,6 +63,18 @@ class AntiQuantShapeInfo(Record):
     scale_width: int = 0
 
 
+class QuantConfig(Record):
+    """A `calc_count` that is not 0 stands in for the call's count."""
+
+    calc_count: int = 0
+    offset_count: int = 0
+    scale_count: int = 0
+    work_local_size: int = 0
+
+
+_NO_CONFIG = QuantConfig()
+
+
 class _Factor(Record):
     """One value for each column, or else a scalar."""
 
@@ -168,9 +180,10 @@ def quant(
     offset: float,
     count: Count = None,
     reuse_source: bool = False,
+    config: QuantConfig = _NO_CONFIG,
 ) -> None:
     """src * scale + offset in float16, rounded to int8. Tensors have a value for each column."""
-    count = counted(count, src)
+    count = counted(config.calc_count or count, src)
     _quantise(
         dst, src, temp_buffer, _Factor(NO_TENSOR, scale), _Factor(NO_TENSOR, offset), count, count
     )

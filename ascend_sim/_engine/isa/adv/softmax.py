@@ -8,7 +8,7 @@ from ascend_sim._compile.carriers import Number
 from ascend_sim._compile.memory import least, parts
 from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.checks.faults import report, require_range
+from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import read_element
 from ascend_sim._engine.isa.adv import steps as v
 from ascend_sim._engine.isa.adv.batches import (
@@ -64,13 +64,24 @@ class Job(Record):
 
 
 FROM_TILING = SoftMaxShapeInfo()
+_SHAPELESS = Fault(
+    "bad-parameter",
+    "this softmax has no shape",
+    "give it a SoftMaxShapeInfo or a filled tiling, or set its tensors' shape info",
+)
 
 
 @routine
 def _shaped(tensor: LocalTensor, tiling: SoftmaxExtents, shape: SoftMaxShapeInfo) -> Tile:
     if shape.src_m and shape.src_k:
         return matrix(tensor, shape.src_m, shape.src_k, shape.src_k)
-    return matrix(tensor, tiling.src_m, tiling.src_k, tiling.src_k)
+    if tiling.src_m and tiling.src_k:
+        return matrix(tensor, tiling.src_m, tiling.src_k, tiling.src_k)
+    core = current_core()
+    buffer = core.buffers[tensor._owner]
+    if buffer.columns == 0:
+        report(core, _SHAPELESS)
+    return matrix(tensor, buffer.rows, buffer.columns, buffer.columns)
 
 
 @routine

@@ -73,6 +73,16 @@ ASCEND_SIM_SELECT_BY_BYTES(SelectWithBytesMask, ascend_sim::Number, LocalTensor<
 ASCEND_SIM_TRANSPOSE(Transpose)
 ASCEND_SIM_TRANSPOSE(ConfusionTranspose)
 
+template <typename T>
+void BilinearInterpolation(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                           const LocalTensor<uint32_t>& src0Offset, const LocalTensor<T>& src1,
+                           ascend_sim::Mask mask, int64_t hRepeat, bool repeatMode,
+                           int64_t dstBlkStride, int64_t vROffset, int64_t vRepeat,
+                           const ascend_sim::Temporary& sharedTmpBuffer) {
+    isa::adv::bilinear_interpolation(dst, src0, src0Offset, src1, mask, hRepeat, repeatMode,
+                                     dstBlkStride, vROffset, vRepeat, sharedTmpBuffer);
+}
+
 template <typename T, bool isInitBitMode = false, uint32_t dropOutMode = 0>
 void DropOut(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& mask,
              const ascend_sim::Temporary& sharedTmpBuffer, float keepProb,
