@@ -12,6 +12,7 @@ import ascend_sim as sim
 from ascend_sim import asc
 from ascend_sim._compile.carriers import Mask, Number
 from ascend_sim._compile.records import Record
+from ascend_sim._engine.isa.adv.calls import OptionalTensor
 from ascend_sim._engine.isa.forms import Instruction
 from ascend_sim._engine.isa.layouts import Sixteen
 
@@ -30,9 +31,9 @@ DTYPES = [
 GUARD = 64
 
 
-def instructions():
-    for name in asc.__all__:
-        member = getattr(asc, name)
+def instructions(module):
+    for name in module.__all__:
+        member = getattr(module, name)
         declared = member if isinstance(member, Instruction) else vars(type(member)).get("__call__")
         if isinstance(declared, Instruction):
             yield from ((member, form) for form in declared.forms)
@@ -59,6 +60,8 @@ class Fuzzer:
     def value(self, hint):
         if hint in (asc.LocalTensor, asc.GlobalTensor):
             return self.tensor(hint)
+        if hint is OptionalTensor:
+            return self.rng.choice([None, self.tensor(asc.LocalTensor)])
         if hint is asc.GlobalAddress:
             return self.memory + self.integer()
         if get_origin(hint) is tuple:
@@ -87,8 +90,9 @@ class Fuzzer:
 
 @pytest.mark.parametrize("soc", ["A2", "950"])
 @pytest.mark.parametrize("mode", ["checked", "unchecked", "shape-only"])
-def test_wild_instruction_streams_never_crash_hang_or_escape_a_tensor(soc, mode):
-    forms = [(member, form) for member, form in instructions() if member is not asc.sync_all]
+@pytest.mark.parametrize("module", [asc, asc.adv], ids=["basic", "high-level"])
+def test_wild_instruction_streams_never_crash_hang_or_escape_a_tensor(module, soc, mode):
+    forms = [(member, form) for member, form in instructions(module) if member is not asc.sync_all]
 
     @asc.jit
     def kernel(memory):
