@@ -203,7 +203,7 @@ def operator_of(
         else snake_case(prototype.name)
     )
     definition.__name__ = definition.__qualname__ = name
-    usual = prototype.columns[0].dtypes[0] if prototype.columns else Example.dtype
+    usual = next((each for column in prototype.columns for each in column.dtypes), Example.dtype)
     settings: dict[str, Any] = {
         "outputs": tuple(port.name for port in prototype.outputs),
         "output_lists": tuple(port.name for port in prototype.outputs if port.is_list),

@@ -107,6 +107,12 @@ void launch(uint32_t blocks, void* stream, uint8_t* y) {
     assert stored_by(written(tmp_path, text)["apply<Mul>"]) == 18
 
 
+@pytest.mark.parametrize("name", ["index", "round"])
+def test_a_kernel_may_be_named_like_a_function_of_the_c_library(tmp_path, name):
+    text = f'extern "C" {STORE.replace("store", name)}'
+    assert stored_by(written(tmp_path, text, defines={"VALUE": "sizeof(__bf16)"})[name]) == 2
+
+
 def test_a_tiling_key_chooses_a_branch_wherever_it_is_tested(tmp_path):
     text = """
 __global__ __aicore__ void keyed(GM_ADDR y) {

@@ -207,10 +207,10 @@ class CppKernel(Launchable):
         if (soc, debug) not in self._built:
             unit = self._source._unit(soc)
             declaration = self._declaration(unit)
-            expression = f"{declaration.name}{self._template_arguments}"
+            expression = f"{declaration.symbol}{self._template_arguments}"
             # One library serves all of a file's plain kernels.
             plain = [
-                each.name for each in unit.contents.kernels if each.template_parameters is None
+                each.symbol for each in unit.contents.kernels if each.template_parameters is None
             ]
             expressions = plain if expression in plain else [expression]
             library = load_library(

@@ -1,9 +1,10 @@
 """Turns preprocessed Ascend C into plain C++, and lists its kernels.
 
-Only four things need more than macros: `__global__`, launches in triple angle brackets, tiling
+These need more than macros: `__global__`, `__bf16`, launches in triple angle brackets, tiling
 keys, and the struct that `GET_TILING_DATA` means. Every line stays where it is.
 """
 
+import ctypes
 import os
 import re
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _TOKEN = re.compile(
     rf"""^\#.*$|{_STRING}
     |\bnamespace\s+(?P<namespace>[\w:]+){_GAP}\{{|(?P<brace>[{{}}])|(?P<kernel>\b__global__\b)
     |(?P<launch>(?<!operator)<<<)|(?P<registered>__ascend_sim_registered__)
-    |(?P<key_parameters>__ascend_sim_key_parameters__)
+    |(?P<bfloat16>\b__bf16\b)|(?P<key_parameters>__ascend_sim_key_parameters__)
     |(?P<key_test>\(\d+ULL\s*\+\s*__ascend_sim_key__\))\s*==\s*\((?P<key>[^()]*)
     """,
     re.MULTILINE | re.VERBOSE,
@@ -31,6 +32,7 @@ _KERNEL_NAME = re.compile(
 )
 _PLAIN_CONDITION = re.compile(r"\s*(?:else\s+)?if\s*\([^<]*")
 _KEY_LITERAL = re.compile(r"\s*(0[xX][\da-fA-F]+|[1-9]\d*|0)[uUlL]*\s*")
+_UNCLASHING = "_kernel_"
 _PLACEHOLDER = "__ascend_sim_tiling__"
 _CLOSERS = {"(": ")", "<": ">", "[": "]", "{": "}"}
 
@@ -42,6 +44,11 @@ class KernelDeclaration:
     parameters: list[str]
     template_parameters: list[str] | None
     """Each as it is declared."""
+
+    @property
+    def symbol(self) -> str:
+        """Its name in a file of kernels. The chip has no C library for `index` to clash with."""
+        return self.name + _UNCLASHING * hasattr(ctypes.CDLL("libm.so.6"), self.name)
 
 
 @dataclass(frozen=True)
@@ -80,10 +87,14 @@ def translate(
             scopes = scopes[:-1]
         elif token["kernel"]:
             edits.append((*token.span(), " " * len(token[0])))
-            kernel = _declaration(text, token.start(), scopes)
+            kernel, name_end = _declaration(text, token.start(), scopes)
             kernels.setdefault(kernel.name, kernel)
+            if kernel.symbol != kernel.name and not is_program:
+                edits.append((name_end, name_end, _UNCLASHING))
         elif token["launch"]:
             edits += _launch_edits(text, token.start(), is_program)
+        elif token["bfloat16"]:
+            edits.append((*token.span(), "::bfloat16_t"))
         elif token["key_parameters"]:
             # A header with no guard may declare them twice.
             name = f"ascend_sim_key_parameters_{len(edits)}"
@@ -177,7 +188,8 @@ def _items(text: str, opener: int) -> tuple[list[str], int]:
     raise error_at(_site_of(text, opener), f"this {text[opener]} is never closed")
 
 
-def _declaration(text: str, position: int, scopes: list[str]) -> KernelDeclaration:
+def _declaration(text: str, position: int, scopes: list[str]) -> tuple[KernelDeclaration, int]:
+    """Return a kernel, and where its name ends."""
     named = _KERNEL_NAME.match(text, position)
     if named is None:
         raise error_at(_site_of(text, position), "__global__ must begin a function")
@@ -192,11 +204,12 @@ def _declaration(text: str, position: int, scopes: list[str]) -> KernelDeclarati
     template = re.compile(r"\btemplate\s*<").search(
         text, _statement_start(text, position), position
     )
-    return KernelDeclaration(
+    kernel = KernelDeclaration(
         "::".join([*filter(None, scopes), named[1]]),
         names,
         _items(text, template.end() - 1)[0] if template else None,
     )
+    return kernel, named.end(1)
 
 
 def _launch_edits(text: str, position: int, is_program: bool) -> list[tuple[int, int, str]]:

@@ -54,3 +54,9 @@ template <typename... Args>
 int snprintf_s(char* target, size_t room, size_t count, const char* format, Args... args) {
     return sprintf_s(target, count < room ? count + 1 : room, format, args...);
 }
+
+inline int vsnprintf_s(char* target, size_t room, size_t count, const char* format, va_list args) {
+    const size_t limit = count < room ? count + 1 : room;
+    const int length = vsnprintf(target, limit, format, args);
+    return static_cast<size_t>(length) < limit ? length : -1;
+}
