@@ -109,8 +109,9 @@ public:
             {"AICoreSpec.ub_size", std::to_string(chip.ub_bytes)},
             {"AICoreSpec.ubblock_size", "32"},
         };
+        const std::string wanted = label + "." + key;
         for (const auto& [name, setting] : known) {
-            if (name == label + "." + key) {
+            if (name == wanted) {
                 value = setting;
                 return true;
             }

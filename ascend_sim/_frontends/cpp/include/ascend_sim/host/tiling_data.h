@@ -1,6 +1,8 @@
 // Tiling data that is declared with macros. A kernel gets a plain struct of the same fields.
 #pragma once
 
+#include <stddef.h>
+
 #include <cstring>
 
 #include "ascend_sim/host/registry.h"
