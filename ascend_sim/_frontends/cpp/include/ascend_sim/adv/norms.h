@@ -23,6 +23,7 @@ struct LayerNormConfig {
     bool isNoBeta = false;
     bool isNoGamma = false;
     bool isOnlyOutput = false;
+    bool isOutputRstd = true;
 };
 
 struct NormalizeConfig {
@@ -80,6 +81,7 @@ void LayerNorm(const LocalTensor<T>& output, const LocalTensor<float>& outputMea
                const ascend_sim::Temporary& sharedTmpBuffer, const LayerNormPara& para,
                const LayerNormSeparateTiling& /*tiling*/) {
     using ascend_sim::only_if;
+    static_assert(config.isOutputRstd, "ascend-sim has this LayerNorm only with isOutputRstd");
     isa::adv::layer_norm(output, only_if<!config.isOnlyOutput>(outputMean),
                          only_if<!config.isOnlyOutput>(outputRstd), inputX,
                          only_if<!config.isNoGamma>(gamma), only_if<!config.isNoBeta>(beta),
