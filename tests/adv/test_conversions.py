@@ -151,11 +151,11 @@ def test_trans_data_there_and_back(other):
     axes = (3, 1, 4, 0, 2) if is_fractal else (0, 3, 1, 4, 2)
     expected = whole.reshape(-1, 2, 16, 2, 21).transpose(axes)
 
-    def body(packed, again, x):
-        adv.trans_data(packed, x, None, plain, other, shape)
+    def body(packed, again, x, temporary):
+        adv.trans_data(packed, x, temporary, plain, other, shape)
         adv.trans_data(again, packed, None, other, plain, shape)
 
-    packed, again = results(body, [np.ones_like(expected), np.ones_like(x)], x)
+    packed, again = results(body, [np.ones_like(expected), np.ones_like(x)], x, scratch(512))
     assert (packed == expected).all()
     assert (again[..., :21] == x[..., :21]).all()
 

@@ -5,10 +5,10 @@ from enum import IntEnum
 from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.isa import layouts
 from ascend_sim._engine.isa.adv import steps as v
 from ascend_sim._engine.isa.adv.calls import OptionalTensor, library_call
 from ascend_sim._engine.isa.adv.pieces import counted
-from ascend_sim._engine.isa.adv.reshaping import transpose_matrix
 from ascend_sim._engine.isa.adv.scratch import (
     HARMFUL_OVERLAP,
     open_scratch,
@@ -20,7 +20,7 @@ from ascend_sim._engine.isa.adv.tiles import (
     Tile,
     after,
     at,
-    behind,
+    columns_of,
     dense,
     matrix,
     padded,
@@ -47,18 +47,16 @@ class DataFormat(IntEnum):
 @routine
 def _convert(planes: Tile, pixels: Tile, is_to_pixels: bool, scratch: LocalTensor) -> None:
     """Turn up to sixteen planes into pixels of sixteen channels, or back."""
-    flat = dense(scratch, tags.UINT16, _SIDE, planes.columns)
-    turned = dense(behind(scratch, flat), tags.UINT16, planes.columns, _SIDE)
-    if is_to_pixels:
-        v.convert(rows_of(flat, 0, planes.rows), planes)
-        v.fill(rows_of(flat, planes.rows, _SIDE), 0)
-        transpose_matrix(turned.first, flat.first, flat.rows, flat.columns)
-        v.convert(pixels, turned)
-    elif planes.rows:
-        v.convert(rows_of(turned, 0, pixels.rows), pixels)
-        v.fill(rows_of(turned, pixels.rows, _SIDE), 0)
-        transpose_matrix(flat.first, turned.first, turned.rows, turned.columns)
-        v.convert(planes, flat)
+    square = dense(scratch, tags.UINT16, _SIDE, _SIDE)
+    for first in range(0, pixels.rows if planes.rows or is_to_pixels else 0, _SIDE):
+        src, dst = columns_of(planes, first, _SIDE), rows_of(pixels, first, _SIDE)
+        if not is_to_pixels:
+            src, dst = dst, src
+        v.convert(rows_of(square, 0, src.rows), src)
+        v.fill(rows_of(square, src.rows, _SIDE), 0)
+        layouts.transpose(square.first, square.first)
+        v.settle()
+        v.convert(dst, square)
 
 
 @library_call
@@ -86,7 +84,7 @@ def trans_data(
     whole_plain = vector(plain, counted(images * channels * depth * pitch, plain))
     whole_packed = vector(packed, counted(all_images * groups * depth * area * _SIDE, packed))
     require_apart(whole_plain, whole_packed, HARMFUL_OVERLAP)
-    scratch = open_scratch(temp_buffer, 4 * _SIDE * pitch, whole_plain, whole_packed)
+    scratch = open_scratch(temp_buffer, 2 * _SIDE * _SIDE, whole_plain, whole_packed)
     for index in range(all_images * depth * groups if area else 0):
         image, slab = divmod(index, depth * groups)
         layer, group = divmod(slab, groups)

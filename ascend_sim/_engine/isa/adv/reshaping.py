@@ -152,7 +152,7 @@ def _blocks_of(tile: Tile, per_row: int) -> layouts.Sixteen:
 
 
 @routine
-def transpose_matrix(dst: LocalTensor, src: LocalTensor, rows: int, columns: int) -> None:
+def _transpose_matrix(dst: LocalTensor, src: LocalTensor, rows: int, columns: int) -> None:
     """Each instruction turns a strip of the source that is one block wide."""
     bands = _in_sixteens("the height", rows)
     _in_sixteens("the width", columns)
@@ -204,7 +204,7 @@ def transpose(
     require_alike(dst, src, _MOVABLE)
     require_range(core, "transpose_type", transpose_type, 1, TransposeType.TRANSPOSE_ND2ND_ONLY)
     if transpose_type == TransposeType.TRANSPOSE_ND2ND_ONLY:
-        transpose_matrix(dst, src, shape[0], shape[1])
+        _transpose_matrix(dst, src, shape[0], shape[1])
         return
     images, heads, length, depth = shape
     if depth & (_SIDE - 1):

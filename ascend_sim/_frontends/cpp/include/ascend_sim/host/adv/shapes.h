@@ -118,13 +118,13 @@ void GetConfusionTransposeOnlyTilingInfo(const TensorShape& srcShape, uint32_t /
 ASCEND_SIM_TRANSPOSE_HELPERS(Transpose)
 ASCEND_SIM_TRANSPOSE_HELPERS(ConfusionTranspose)
 
+// Sixteen channels of sixteen pixels.
 inline bool GetTransDataMaxMinTmpSize(const platform_ascendc::PlatformAscendC& /*platform*/,
-                                      const TensorShape& srcShape, const TensorShape& dstShape,
-                                      TensorDataType /*dataType*/, const TransDataConfig& config,
-                                      uint32_t& maxValue, uint32_t& minValue) {
-    const TensorShape& plain = config.srcFormat == DataFormat::NCDHW ? srcShape : dstShape;
-    // Sixteen channels of a plane, before the transpose and after it.
-    maxValue = minValue = 2 * 16 * ascend_sim::whole_blocks(2 * plain.GetDim(3) * plain.GetDim(4));
+                                      const TensorShape& /*srcShape*/,
+                                      const TensorShape& /*dstShape*/, TensorDataType /*dataType*/,
+                                      const TransDataConfig& /*config*/, uint32_t& maxValue,
+                                      uint32_t& minValue) {
+    maxValue = minValue = 16 * ascend_sim::BLOCK_BYTES;
     return true;
 }
 
