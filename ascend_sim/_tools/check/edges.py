@@ -93,8 +93,10 @@ class Edges:
             return list(self._planned(call.resized({**others, extent: size}) for size in sizes))
 
         cores = self._subject.soc.cores
-        # An aclnn that is written by hand answers for empty tensors itself.
-        empty = () if self._subject.build.folder.has_own_aclnn else (0,)
+        # An empty batch means something to any operator, and an empty row to few. An aclnn that
+        # is written by hand answers for both itself.
+        is_batch = extent == call.free_extents[0]
+        empty = (0,) if is_batch and not self._subject.build.folder.has_own_aclnn else ()
         yield from at((*_SMALL, *empty, cores - 1, cores + 1))
         largest = MAX_CALL_ELEMS // max(call.resized({**others, extent: 1}).size, 1)
         ladder = [largest >> shift for shift in range(0, largest.bit_length(), 2)][::-1]

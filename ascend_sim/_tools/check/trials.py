@@ -1,7 +1,7 @@
 """Runs one call, and judges it."""
 
 import contextlib
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,7 +65,7 @@ class Trials:
         for filling in (Filling.ZEROS, Filling.ONES)[: 1 + self._has_indices(planned)]:
             if doubtful and not (errors := self._run(planned, filling).errors):
                 return [each for each in first.findings if each.severity != "error"]
-            doubtful = doubtful and (doubtful & errors or doubtful)
+            doubtful = doubtful and doubtful & errors
         self._confirmed |= doubtful
         if not (first.errors or self._subject.op._traits.reference or self._has_indices(planned)):
             return [*first.findings, *self._dependences(planned, first)]
@@ -115,7 +115,7 @@ class Trials:
             except KernelError:
                 results = []
         (launch,) = device.launches
-        findings = [*self._judged(planned, launch), *wrong]
+        findings = [*_first_of_each_kind(self._judged(planned, launch)), *wrong]
         return _Run(launch, findings, {each.name: each.actual for each in results})
 
     def _judged(self, planned: Planned, launch: Launch) -> Iterator[Finding]:
@@ -162,6 +162,14 @@ class Trials:
         message = f"{count:,} of the {spec_of(tensor).size:,} elements of {name} {problem}"
         message += f"; the first is element {first:,}"
         return Finding(kind="wrong-result", message=message, buffer=name, sites=self._entry())
+
+
+def _first_of_each_kind(findings: Iterable[Finding]) -> Iterable[Finding]:
+    """One wrong length or offset shows at every line that uses it. The worst comes first."""
+    first: dict[Hashable, Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.kind, finding.severity), finding)
+    return first.values()
 
 
 def _is_junk(tensor: Any) -> bool:
