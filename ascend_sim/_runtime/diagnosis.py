@@ -123,8 +123,7 @@ class Diagnosis:
         if check and is_complete:
             search_races(outcome.cores)
         has_ended = is_complete and not (outcome.stopped or outcome.raised)
-        are_alike = not any(core.tells_blocks_apart for core in outcome.cores)
-        incidents = weighed(self._incidents(), cache(self._is_complete), are_blocks_alike=are_alike)
+        incidents = weighed(self._incidents(), cache(self._is_complete))
         found = self._distinct(incidents, policy, check=check)
         if outcome.raised:
             found.append(self._exception(min(outcome.raised)))

@@ -6,16 +6,12 @@ from typing import Any, TypeAlias
 
 from ascend_sim._engine.checks.faults import Fault
 from ascend_sim._engine.checks.hazards import SPOILS_UNORDERED
-from ascend_sim._engine.checks.races import RACE
 from ascend_sim._engine.checks.spoils import SCRATCH_OVERLAP
 from ascend_sim._engine.checks.taint import REACHES_OUTPUT, REACHES_SCALAR
 from ascend_sim._engine.datapath.bounds import COUNTED_OVERRUN, FREED, SHORT_OVERRUN
-from ascend_sim._engine.machine.state import AccessKind
 
 _SPOILERS = (SHORT_OVERRUN, COUNTED_OVERRUN, SCRATCH_OVERLAP)
 _OVERWRITTEN = "the kernel writes those bytes of the output again before it ends"
-_ALIKE = "no block asks for its index, so all of them do the same work and write the same bytes"
-_STORES = (AccessKind.WRITE, AccessKind.ZEROS)
 
 
 @dataclass(kw_only=True)
@@ -55,9 +51,7 @@ _Suspects: TypeAlias = dict[tuple[int, int], list[Incident]]
 """The breaches that may do harm later, by block and site."""
 
 
-def weighed(
-    incidents: Sequence[Incident], is_complete: Callable[[int], bool], *, are_blocks_alike: bool
-) -> list[Incident]:
+def weighed(incidents: Sequence[Incident], is_complete: Callable[[int], bool]) -> list[Incident]:
     """Excuse the harmless ones, and leave out those that are now another's consequence.
 
     `is_complete` says whether a tensor ended up with written data in all of its bytes.
@@ -65,10 +59,6 @@ def weighed(
     for incident in incidents:
         is_mended = incident.fault == REACHES_OUTPUT and is_complete(incident.values[0])
         incident.excuse = _OVERWRITTEN if is_mended else incident.fault.excuse
-    races = [incident for incident in incidents if incident.fault == RACE]
-    if are_blocks_alike and all(kind in _STORES for race in races for kind in race.values[2:4]):
-        for race in races:
-            race.excuse = _ALIKE
     suspects: _Suspects = {}
     for incident in incidents:
         if incident.fault == FREED or incident.fault in _SPOILERS:

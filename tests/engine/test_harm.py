@@ -72,20 +72,11 @@ def select_during_load(x, y, start):
 
 
 def fill_on_every_core(x, y, source):
-    tile = ub(asc.get_block_idx())
+    tile = ub(0)
     if source == "input":
         asc.data_copy(tile, gm(x), 16)
     else:
         asc.duplicate(tile, source, 16)
-    store(y, tile, 16)
-
-
-def repeat_on_every_core(x, y, depends_on):
-    tile = ub(0)
-    asc.data_copy(tile, gm(y if depends_on == "output" else x), 16)
-    if depends_on == "index":
-        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
-        asc.adds(tile, tile, asc.get_block_idx(), 16)
     store(y, tile, 16)
 
 
@@ -111,7 +102,6 @@ TWINS = [
     (select_during_load, "scratch-overlap", 32, 24, "nothing orders V before MTE2"),
     (fill_on_every_core, "core-race", 0.0, 1.0, ""),
     (fill_on_every_core, "core-race", 0.0, "input", ""),
-    (repeat_on_every_core, "core-race", "input", "index", ""),
     (junk_then_data, "uninitialized-read", 24, 23, ""),
 ]
 
@@ -191,11 +181,6 @@ def test_a_harmless_overrun_leaves_the_right_values():
 def test_pedantic_decides_the_severity(pedantic, overrun, scratch):
     assert findings(long_load, 20, pedantic=pedantic)[0].severity == overrun
     assert findings(select_below, 32, pedantic=pedantic)[0].severity == scratch
-
-
-def test_alike_blocks_race_if_they_read_what_they_write():
-    found = findings(repeat_on_every_core, "output", blocks=2, pedantic=False)
-    assert {(finding.kind, finding.is_harmless) for finding in found} == {("core-race", False)}
 
 
 def test_nothing_is_called_harmless_without_the_sanitizer():

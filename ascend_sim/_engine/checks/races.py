@@ -8,13 +8,13 @@ from ascend_sim._engine.machine.state import Access, AccessKind, Core
 
 KINDS = AccessKind.STALE_READ + 1
 
-RACE = Fault(
+_RACE = Fault(
     "core-race",
     "core {0} {2:access} and core {1} {3:access} {buffer}, {range}, with no barrier between",
     "give each core a range of its own and store its exact length, or put sync_all between them",
 )
 _BOTH_CLEAR = Fault(
-    RACE.kind, RACE.message, RACE.hint, excuse="both write zeros, whatever the inputs are"
+    _RACE.kind, _RACE.message, _RACE.hint, excuse="both write zeros, whatever the inputs are"
 )
 _SHARED_LINE = Fault(
     "cache-line-conflict",
@@ -47,7 +47,7 @@ def _fault_between(first: int, second: int) -> int:
         return _SHARED_LINE if low != AccessKind.READ else 0
     if low == AccessKind.ZEROS:
         return _BOTH_CLEAR
-    return RACE if low != high or low == AccessKind.WRITE else 0
+    return _RACE if low != high or low == AccessKind.WRITE else 0
 
 
 @routine

@@ -176,7 +176,6 @@ def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> Non
     core = _begin_turn(Op.WAIT_PRE_BLOCK, gm_workspace, ub_workspace)
     if not core.block.modes.has_turns:
         report(core, _NO_TURNS)
-    core.tells_blocks_apart = True
     index, blocks = core.block.index, core.settings.block_dim
     own = channel_of(core, index, signals.CHAIN)
     own.waits += 1

@@ -83,7 +83,6 @@ def get_system_cycle() -> int:
     """
     core = current_core()
     spend(core)
-    core.tells_blocks_apart = True
     if not core.settings.timing:
         return core.block.spent - core.fuel
     tick_ns = 1.0 if has(core, Feature.REGISTER_VECTOR_UNIT) else 20.0

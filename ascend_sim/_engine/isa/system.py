@@ -39,9 +39,7 @@ class ConstExpr(Generic[T]):
 @instruction
 def get_block_idx() -> int:
     """Return this block's index, from 0."""
-    core = current_core()
-    core.tells_blocks_apart = True
-    return core.block.index
+    return current_core().block.index
 
 
 @instruction

@@ -66,7 +66,6 @@ def prepare(core: Core) -> None:
     core.settings = core.shared[0].settings
     core.site = 0
     core.is_data_dependent = False
-    core.tells_blocks_apart = False
     core.reports.count = 0
     core.declarations.count = 0
     core.published.count = 0

@@ -547,8 +547,6 @@ class Core(Layout):
     """The high bits of a Python kernel's sites, which stand for the calls that are running."""
     fuel: int
     is_data_dependent: bool
-    tells_blocks_apart: bool
-    """Whether a block has learnt something that another would not: its index, the time, a turn."""
     chip: Pointer[Chip]
     shared: Pointer[Shared]
     ub: int
