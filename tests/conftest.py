@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -23,3 +24,11 @@ def cases():
     if not folder.is_dir():
         pytest.skip(f"the vendor's cases are not at {folder}; set ASCEND_SIM_CASES")
     return folder
+
+
+@pytest.fixture
+def ctrl_c_raises():
+    """A process started in the background inherits a SIGINT that is ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)

@@ -238,6 +238,7 @@ def test_a_loop_of_barriers_is_a_runaway():
     assert kinds(findings_of(meet_for_ever, 5, blocks=8)) == ["runaway"]
 
 
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_ends_a_loop_of_barriers():
     meet_for_ever[8](0)
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()

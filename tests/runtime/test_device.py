@@ -71,14 +71,6 @@ def test_a_loop_with_no_instruction_is_a_runaway():
     assert kinds(findings_of(endless, 3)) == []
 
 
-@pytest.fixture
-def ctrl_c_raises():
-    """A process started in the background inherits a SIGINT that is ignored."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, inherited)
-
-
 @pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_stops_a_launch_and_the_device_goes_on():
     endless[1](3)
