@@ -47,6 +47,7 @@ class HostCrash(TilingError):
     """Host code did not refuse a call: it crashed on it."""
 
     site: Site | None = None
+    is_endless = False
 
 
 @dataclass(frozen=True)
@@ -198,4 +199,5 @@ class Host:
             f"{who} {what}{f' at {site}' if site else ''}{printed and f' ({printed})'}"
         )
         crash.site = site
+        crash.is_endless = answer.get("signal") == signal.SIGPROF
         return crash

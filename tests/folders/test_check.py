@@ -73,6 +73,12 @@ def test_a_planted_fault_is_found(tmp_path, change, kind):
     assert kind in [finding.kind for finding in operator.findings if finding.severity == "error"]
 
 
+def test_a_tiling_that_never_ends_is_waited_for_once(tmp_path):
+    loop = "for (volatile bool is_small = total < 999; is_small;) {}\n    ScaleTilingData tiling;"
+    (finding,) = checked(tmp_path, (HOST, "ScaleTilingData tiling;", loop)).findings
+    assert (finding.kind, "still running" in finding.message) == ("crash", True)
+
+
 def test_a_folders_reference_is_compared_with(tmp_path):
     folder = changed_copy(SCALE, tmp_path / "scale", (KERNEL, "Muls(", "Adds("))
     assert sim.check(folder, max_calls=5).ok

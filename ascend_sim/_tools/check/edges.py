@@ -37,6 +37,8 @@ class Edges:
 
     def _planned(self, calls: Iterable[Call]) -> Iterator[Planned]:
         for call in calls:
+            if self.crashes and self.crashes[-1][1].is_endless:
+                return  # Each further one could take as long.
             planned = self._subject.plan(call) if call.size <= MAX_CALL_ELEMS else None
             if planned and planned.call.size <= MAX_CALL_ELEMS:
                 yield planned

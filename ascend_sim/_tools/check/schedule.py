@@ -59,4 +59,4 @@ def _build(planned: Planned) -> Hashable:
 
 
 def _width(planned: Planned) -> Hashable:
-    return planned.plan.column and planned.plan.column.dtypes[0].bits
+    return planned.plan.column and tuple(each.bits for each in planned.plan.column.dtypes[:1])
