@@ -9,8 +9,15 @@
 // For plumbing that touches no memory of the kernel's, and so need not pay for the hooks.
 #if defined(__clang__)
 #define ASCEND_SIM_UNHOOKED __attribute__((no_sanitize("thread", "coverage")))
+#define ASCEND_SIM_PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define ASCEND_SIM_BEGIN_UNHOOKED \
+    ASCEND_SIM_PRAGMA(clang attribute push(__attribute__((no_sanitize("thread", "coverage"))), \
+                                           apply_to = function))
+#define ASCEND_SIM_END_UNHOOKED _Pragma("clang attribute pop")
 #else
 #define ASCEND_SIM_UNHOOKED __attribute__((no_sanitize_thread, no_sanitize_coverage))
+#define ASCEND_SIM_BEGIN_UNHOOKED
+#define ASCEND_SIM_END_UNHOOKED
 #endif
 #define ASCEND_SIM_EXPORT __attribute__((visibility("default")))
 

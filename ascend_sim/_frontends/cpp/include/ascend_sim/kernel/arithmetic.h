@@ -7,6 +7,8 @@
 #include "ascend_sim/calls.h"
 #include "ascend_sim/kernel/tensors.h"
 
+ASCEND_SIM_BEGIN_UNHOOKED
+
 namespace AscendC {
 
 #define ASCEND_SIM_UNARY(Name, call) \
@@ -129,3 +131,5 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode roundM
 }
 
 }  // namespace AscendC
+
+ASCEND_SIM_END_UNHOOKED

@@ -3,6 +3,8 @@
 
 #include "ascend_sim/kernel/tensors.h"
 
+ASCEND_SIM_BEGIN_UNHOOKED
+
 namespace AscendC {
 
 struct DataCopyPadParams {
@@ -81,3 +83,5 @@ void SetPadValue(T paddingValue) {
 }
 
 }  // namespace AscendC
+
+ASCEND_SIM_END_UNHOOKED

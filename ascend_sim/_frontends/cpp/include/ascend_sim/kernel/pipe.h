@@ -27,6 +27,8 @@ private:
 
 }  // namespace ascend_sim
 
+ASCEND_SIM_BEGIN_UNHOOKED
+
 namespace AscendC {
 
 // A queue's third argument may point to one. It tells the vendor's compiler what InitBuffer will
@@ -105,7 +107,7 @@ public:
         bufPool->handle().place_buffer(handle(), copies_, index, curPoolAddr, len);
     }
 
-    ASCEND_SIM_UNHOOKED const isa::TQueBind& handle() const { return queue_.get(src, dst, depth); }
+    const isa::TQueBind& handle() const { return queue_.get(src, dst, depth); }
 
 private:
     static constexpr TPosition POSITION = src == TPosition::GM ? dst : src;
@@ -166,7 +168,7 @@ public:
         bufPool->handle().place_buffer(handle(), curPoolAddr, len);
     }
 
-    ASCEND_SIM_UNHOOKED const isa::TBuf& handle() const { return buffer_.get(pos); }
+    const isa::TBuf& handle() const { return buffer_.get(pos); }
 
 private:
     ascend_sim::Lazy<isa::TBuf> buffer_;
@@ -195,7 +197,7 @@ public:
 
     void Reset() { handle().reset(); }
 
-    ASCEND_SIM_UNHOOKED const isa::TBufPool& handle() const { return pool_.get(pos, bufIDSize); }
+    const isa::TBufPool& handle() const { return pool_.get(pos, bufIDSize); }
 
 private:
     ascend_sim::Lazy<isa::TBufPool> pool_;
@@ -281,6 +283,8 @@ private:
 };
 
 }  // namespace AscendC
+
+ASCEND_SIM_END_UNHOOKED
 
 inline AscendC::TPipe* GetTPipePtr() {
     return static_cast<AscendC::TPipe*>(ascend_sim::registers().pipe);

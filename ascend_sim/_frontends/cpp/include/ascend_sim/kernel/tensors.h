@@ -10,7 +10,7 @@ namespace AscendC {
 namespace isa = ascend_sim::isa;
 
 struct ShapeInfo {
-    ShapeInfo() = default;
+    ASCEND_SIM_UNHOOKED ShapeInfo() {}
 
     ShapeInfo(uint8_t rank, const uint32_t extents[], DataFormat format = DataFormat::ND)
         : ShapeInfo(rank, extents, rank, extents, format) {}
@@ -83,6 +83,8 @@ Assignment(Compute) -> Assignment<Compute>;
 // What a kernel attaches to a tensor for its own use.
 class Labels {
 public:
+    ASCEND_SIM_UNHOOKED Labels() {}
+
     void SetShapeInfo(const AscendC::ShapeInfo& shapeInfo) { shape_ = shapeInfo; }
     AscendC::ShapeInfo GetShapeInfo() const { return shape_; }
 
