@@ -13,7 +13,7 @@ from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import Array
-from ascend_sim._folders.folder import Folder, plain
+from ascend_sim._folders.folder import Folder
 from ascend_sim._folders.host import Host, HostTensor, Node, Verb
 from ascend_sim._folders.prototype import Column, Prototype, dtype_of_id
 from ascend_sim._folders.tiling_classes import TilingClasses
@@ -21,6 +21,7 @@ from ascend_sim._frontends.cpp.builds import Options
 from ascend_sim._frontends.cpp.chips import Family
 from ascend_sim._frontends.cpp.structs import layout_of, unpacked_fields
 from ascend_sim.opdef import AclnnError, Request, Status, core_choices
+from ascend_sim.opdef._names import plain
 
 Specs: TypeAlias = Sequence[Spec | list[Spec] | None]
 
@@ -37,7 +38,6 @@ class FolderPlan(Plan):
     layout: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
     column: Column | None = field(default=None, repr=False)
     selected_keys: tuple[int, ...] = field(default=(), repr=False, compare=False)
-    clears_outputs: bool = field(default=False, repr=False)
 
 
 def items_of(operand: Any) -> list[Any]:
@@ -248,7 +248,6 @@ class ChipBuild:
             layout=layout,
             column=column,
             selected_keys=tuple(answer["selected_keys"]),
-            clears_outputs=answer["needs_clearing"],
         )
 
     def _layout(self, answer: Mapping[str, Any], size: int) -> np.dtype[Any]:

@@ -11,6 +11,7 @@ from typing import Any
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import source_lines
 from ascend_sim._frontends.cpp.chips import Family
+from ascend_sim.opdef._names import plain
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".asc")
 _CHIP_FOLDER = re.compile(r"arch\d+")
@@ -38,11 +39,6 @@ def without_comments(text: str) -> str:
 
 def snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-
-
-def plain(name: str) -> str:
-    """Spell AddCustom and add_custom alike."""
-    return name.lower().replace("_", "")
 
 
 def is_operator_folder(path: Path) -> bool:

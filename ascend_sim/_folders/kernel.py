@@ -13,7 +13,7 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import Unwritten, array_of
 from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, items_of
-from ascend_sim._folders.folder import plain, snake_case, text_of
+from ascend_sim._folders.folder import snake_case, text_of
 from ascend_sim._folders.prototype import Column, type_ids
 from ascend_sim._frontends.cpp.builds import Options, Unit
 from ascend_sim._frontends.cpp.diagnostics import MissingHeader, error_at
@@ -25,6 +25,7 @@ from ascend_sim._frontends.cpp.translation import KernelDeclaration
 from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.kernels import Invocation
 from ascend_sim._runtime.launcher import Launchable
+from ascend_sim.opdef._names import plain
 
 _SHAPE_WORDS = 9
 """What a kernel writes for an output that it sizes: a rank, and up to 8 extents."""

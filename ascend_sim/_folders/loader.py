@@ -15,7 +15,7 @@ from ascend_sim._base.soc import Soc
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import array_of
 from ascend_sim._folders.chip_build import ChipBuild, FolderPlan, registered_names
-from ascend_sim._folders.folder import Folder, plain, snake_case
+from ascend_sim._folders.folder import Folder, snake_case
 from ascend_sim._folders.host import Host
 from ascend_sim._folders.host_build import build_host
 from ascend_sim._folders.prototype import Attribute, Port, Prototype
@@ -34,6 +34,7 @@ from ascend_sim.opdef import (
     Value,
 )
 from ascend_sim.opdef._define import exact_arrays
+from ascend_sim.opdef._names import plain
 from ascend_sim.opdef._operator import LooseSignature
 from ascend_sim.opdef._program import Operand, map_values, values_in
 

@@ -15,6 +15,7 @@ from ascend_sim import ops
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim.opdef import Operator, installed_operator
 from ascend_sim.opdef._installed import installed_names
+from ascend_sim.opdef._names import plain
 
 BUILT_IN: dict[str, Operator] = {name: getattr(ops, name) for name in ops.__all__}
 
@@ -72,8 +73,8 @@ def reference_in(folder: Path, op: str) -> Callable[..., Any] | None:
     """Return the function of a folder's `reference.py` that is named `reference`, or like `op`."""
     file = folder / "reference.py"
     members = vars(_run_file(file)) if file.is_file() else {}
-    named = {name.lower().replace("_", ""): each for name, each in members.items()}
-    return named.get(op.lower().replace("_", "")) or named.get("reference")
+    named = {plain(name): each for name, each in members.items()}
+    return named.get(plain(op)) or named.get("reference")
 
 
 def spelling_of(op: Operator) -> str:

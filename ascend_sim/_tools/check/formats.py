@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._tools.check.results import CheckedOperator
+from ascend_sim._tools.verify.results import NOT_IN_XML
 
 _OUTCOMES = {
     "findings": "failure",
@@ -18,7 +19,6 @@ _OUTCOMES = {
     "not-for-soc": "skipped",
 }
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def junit(operators: Sequence[CheckedOperator]) -> bytes:
@@ -33,7 +33,7 @@ def junit(operators: Sequence[CheckedOperator]) -> bytes:
         message = {} if outcome == "system-out" else {"message": each.summary}
         ElementTree.SubElement(case, outcome, message).text = each.details
     text = ElementTree.tostring(root, encoding="unicode")
-    return _NOT_XML.sub("\ufffd", text).encode()
+    return NOT_IN_XML.sub("\ufffd", text).encode()
 
 
 def sarif(operators: Sequence[CheckedOperator]) -> str:

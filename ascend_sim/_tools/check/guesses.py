@@ -15,10 +15,11 @@ import numpy as np
 
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.spec import Shape, Spec
-from ascend_sim._folders.folder import plain, text_of
+from ascend_sim._folders.folder import text_of
 from ascend_sim._folders.prototype import Attribute, Column, Port
 from ascend_sim._tools.check.calls import Call, specs_in
 from ascend_sim._tools.check.subject import Planned, Subject
+from ascend_sim.opdef._names import plain
 
 # The extents differ, so that each can be changed alone, and are whole blocks of every type.
 _SHAPES = ((96, 256), (6, 96, 256), (4, 6, 32, 64), (2, 4, 6, 32, 64), (24576,))

@@ -14,9 +14,10 @@ import numpy as np
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.spec import Spec
-from ascend_sim._folders.folder import plain, text_of, without_comments
+from ascend_sim._folders.folder import text_of, without_comments
 from ascend_sim._folders.prototype import Port, Prototype, dtype_of_id, type_ids
 from ascend_sim._tools.check.calls import Call
+from ascend_sim.opdef._names import plain
 
 _TEST = re.compile(r"\bTEST(?:_[FP])?\s*\(")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\w.:]+(?:(?<=[\d.][eE])[-+]\d+\w?)?|[{}(),;*+-]')

@@ -19,6 +19,7 @@ from ascend_sim._tools.calls import as_tensor, each_of, example_call, with_label
 from ascend_sim._tools.verify.cases import OperatorCase, Operators, Recipe, Skip
 from ascend_sim._tools.verify.files import read_entries, text_of
 from ascend_sim.opdef import Operator
+from ascend_sim.opdef._names import plain
 
 Calls: TypeAlias = FilePath | Iterable[Sequence[Any] | Mapping[str, Any] | FilePath]
 Arguments: TypeAlias = dict[str, Any]
@@ -97,14 +98,14 @@ def _profiled(
     if missing := [name for name in _SUMMARY_COLUMNS if name not in (reader.fieldnames or ())]:
         raise UsageError(f"{path} has no column {missing[0]!r}; profile with shapes recorded")
     tensors = list(filter(op._is_tensor, op._parameters.parameters))
-    names = {_plain(op.name), *map(_plain, _example_launches(op, soc, keywords))}
+    names = {plain(op.name), *map(plain, _example_launches(op, soc, keywords))}
     for row in reader:
         kind, shapes, dtypes = (row[name].strip('" ') for name in _SUMMARY_COLUMNS)
-        if _plain(kind) not in names:
+        if plain(kind) not in names:
             continue
         try:
             specs = list(map(_profiled_spec, shapes.split(";"), dtypes.split(";")))
-            if _plain(kind) == _plain(op.name) and len(specs) == len(tensors):
+            if plain(kind) == plain(op.name) and len(specs) == len(tensors):
                 yield op._bind((), {**dict(zip(tensors, specs, strict=True)), **keywords})
             else:
                 yield like(op, max(filter(None, specs), key=lambda spec: spec.size), keywords)
@@ -126,7 +127,3 @@ def _profiled_spec(shape: str, dtype: str) -> Spec | None:
         return None
     extents: Shape = tuple(int(extent) for extent in shape.split(",") if extent.strip())
     return Spec(extents, {"float": "float32", "bf16": "bfloat16"}.get(name, name))
-
-
-def _plain(name: str) -> str:
-    return name.lower().replace("_", "")

@@ -14,6 +14,7 @@ from ascend_sim._reference.standards import Standard
 from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim.opdef import Operator, installed_operator
 from ascend_sim.opdef._installed import installed_names
+from ascend_sim.opdef._names import plain
 
 MAX_RANK = 16
 MAX_CASE_ELEMS = 1 << 33
@@ -80,25 +81,20 @@ class Operators:
 
     def __init__(self, given: Sequence[Operator] = ()) -> None:
         self._given = {
-            _plain(name): op for op in given for name in (op.name, op._traits.aclnn_name) if name
+            plain(name): op for op in given for name in (op.name, op._traits.aclnn_name) if name
         }
 
     def users(self, name: str) -> Operator | None:
-        return self._given.get(_plain(name))
+        return self._given.get(plain(name))
 
     def installed(self, name: str) -> Operator | None:
-        known = (each for each in installed_names() if _plain(each) == _plain(name))
+        known = (each for each in installed_names() if plain(each) == plain(name))
         return next(map(installed_operator, known), None)
 
     def by_aclnn_name(self, name: str) -> Operator | None:
         offered = (op for op in BUILT_IN.values() if op._traits.aclnn_name)
-        built_in = (op for op in offered if _plain(op._traits.aclnn_name or "") == _plain(name))
+        built_in = (op for op in offered if plain(op._traits.aclnn_name or "") == plain(name))
         return self.users(name) or next(built_in, None) or self.installed(name)
-
-
-def _plain(name: str) -> str:
-    """Spell RowSoftmax and row_softmax alike."""
-    return name.lower().replace("_", "")
 
 
 def checked_spec(shape: object, dtype: object) -> Spec:

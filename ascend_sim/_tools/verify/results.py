@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from ascend_sim._base.tables import FilePath
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +94,7 @@ class Verification:
 
 
 def _element(tag: str, **attributes: object) -> ElementTree.Element:
-    texts = {name: _NOT_IN_XML.sub("\ufffd", str(value)) for name, value in attributes.items()}
+    texts = {name: NOT_IN_XML.sub("\ufffd", str(value)) for name, value in attributes.items()}
     return ElementTree.Element(tag, texts)
 
 
