@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import inspect
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -271,6 +272,13 @@ OTHER_FORMS = {
 }
 
 
+def forms_of(member):
+    call = member if isinstance(member, Instruction) else vars(type(member))["__call__"]
+    is_declared = isinstance(call, Instruction)
+    forms = [form.parameters for form in call.forms] if is_declared else [inspect.signature(call)]
+    return [[name for name in form.parameters if name != "self"] for form in forms]
+
+
 def test_every_form_that_pyasc_declares_has_the_same_parameters_here():
     if "PYASC_SOURCE" not in os.environ:
         pytest.skip("set PYASC_SOURCE to the folder of pyasc's asc package")
@@ -285,11 +293,7 @@ def test_every_form_that_pyasc_declares_has_the_same_parameters_here():
     assert len(declared) > 150
     missing = set()
     for name, parameters in declared:
-        member = getattr(asc, name)
-        forms = (
-            member if isinstance(member, Instruction) else vars(type(member))["__call__"]
-        ).forms
-        ours = [[each for each in form.parameters.parameters if each != "self"] for form in forms]
+        ours = forms_of(getattr(asc, name))
         if parameters not in [form[: len(parameters)] for form in ours] and not NOT_MODELLED & {
             *parameters
         }:
