@@ -52,6 +52,7 @@ _TOPICS = {
     "dtypes": "Element types",
     "spr": "Special registers and hints",
     "system": "Blocks and scalars",
+    "scalar_unit": "Bits and casts of scalars",
 }
 _HIGH_LEVEL_TOPICS = {
     "Element by element": "pieces rounding exponentials powers activations",

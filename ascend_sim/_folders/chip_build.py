@@ -38,6 +38,7 @@ class FolderPlan(Plan):
     layout: np.dtype[Any] | None = field(default=None, repr=False, compare=False)
     column: Column | None = field(default=None, repr=False)
     selected_keys: tuple[int, ...] = field(default=(), repr=False, compare=False)
+    needs_clearing: bool = field(default=False, repr=False)
 
 
 def items_of(operand: Any) -> list[Any]:
@@ -248,6 +249,7 @@ class ChipBuild:
             layout=layout,
             column=column,
             selected_keys=tuple(answer["selected_keys"]),
+            needs_clearing=bool(answer["needs_clearing"]),
         )
 
     def _layout(self, answer: Mapping[str, Any], size: int) -> np.dtype[Any]:

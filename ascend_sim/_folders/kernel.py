@@ -193,8 +193,10 @@ class PlannedKernel(Launchable):
                 )
             )
         *tensors, workspace = args
+        # The generated aclnn call fills only on request. The runtime of a written one always does.
+        fills = plan.needs_clearing or self._kernels.chip_build.folder.has_own_aclnn
         for index, port in enumerate(prototype.outputs, len(prototype.inputs)):
-            if "initial" in port.said:
+            if fills and "initial" in port.said:
                 tensors[index] = _initialised(tensors[index], port.said["initial"])
         if sized := sum(port.is_sized_by_kernel for port in prototype.outputs):
             tensors.append(np.zeros(sized * _SHAPE_WORDS, np.uint64))

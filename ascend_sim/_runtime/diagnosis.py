@@ -20,6 +20,7 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import UB_OVERFLOW
 from ascend_sim._engine.machine.scheduler import Outcome, Stuck, rows_of
 from ascend_sim._engine.machine.state import (
+    CONSTANTS,
     FIRST_TENSOR,
     PIPES,
     REGISTERS,
@@ -202,6 +203,8 @@ class Diagnosis:
     def _buffer_name(self, owner: int, site: int) -> str | None:
         if tensor := self._memory.tensor(owner):
             return tensor.name
+        if owner == CONSTANTS:
+            return "the kernel's constants"
         if owner == REGISTERS:
             return "the SIMT registers"
         return self._sources.buffer_name(site) if owner else None

@@ -45,6 +45,10 @@ class GlobalArray:
     def host(self) -> int:
         return 0 if self.array is None else address_of(self.array)
 
+    def adopt_shadow(self, bits: Array) -> None:
+        """Follow which bytes are written in bits that outlive the launch."""
+        self.shadow, self.shadow_base, self.came_from_empty = bits, self.start, True
+
     def unwritten_bytes(self) -> tuple[int, int, int] | None:
         """Return the first run of bytes that is still unwritten, and how many are in all."""
         if self.shadow is None:
@@ -162,6 +166,8 @@ class GlobalMemory:
 
 def _give_shadow(region: list[GlobalArray]) -> None:
     first = region[0]
+    if first.shadow is not None:
+        return
     size = max(tensor.host + tensor.spec.nbytes for tensor in region) - first.host
     is_poisoned = not first.is_fresh and poison.came_from_empty(first.host)
     if size == 0 or not (first.is_fresh or is_poisoned or any(t.is_workspace for t in region)):

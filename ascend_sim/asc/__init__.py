@@ -124,9 +124,17 @@ from ascend_sim._engine.isa.reductions import (
     reduce_max,
     reduce_min,
     reduce_sum,
+    repeat_reduce_sum,
     whole_reduce_max,
     whole_reduce_min,
     whole_reduce_sum,
+)
+from ascend_sim._engine.isa.scalar_unit import (
+    count_bits_cnt_same_as_sign_bit,
+    scalar_cast,
+    scalar_count_leading_zero,
+    scalar_get_count_of_value,
+    scalar_get_sff_value,
 )
 from ascend_sim._engine.isa.select import (
     compare,
@@ -155,6 +163,7 @@ from ascend_sim._engine.isa.spr import (
     get_reduce_repeat_sum_spr,
     get_system_cycle,
     icache_preload,
+    init_soc_state,
     read_gm_by_pass_dcache,
     set_ctrl_spr,
     set_next_task_start,
@@ -169,6 +178,7 @@ from ascend_sim._engine.isa.sync import (
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
+    set_atomic_type,
     set_flag,
     sync_all,
     wait_flag,
@@ -193,6 +203,9 @@ from ascend_sim._frontends.python.jit import Kernel, jit
 from ascend_sim._frontends.python.printing import dump_tensor, printf
 from ascend_sim._frontends.python.structs import Field, Struct, StructField
 from ascend_sim.asc import adv, ext, lib, reg, runtime, simt
+
+cast_deq = cast_dequant
+"""Its older name."""
 
 __all__ = [
     "CMPMODE",
@@ -263,12 +276,14 @@ __all__ = [
     "block_reduce_sum",
     "brcb",
     "cast",
+    "cast_deq",
     "cast_dequant",
     "ceildiv",
     "compare",
     "compare_scalar",
     "concat",
     "copy",
+    "count_bits_cnt_same_as_sign_bit",
     "create_vec_index",
     "cross_core_set_flag",
     "cross_core_wait_flag",
@@ -316,6 +331,7 @@ __all__ = [
     "ib_wait",
     "icache_preload",
     "init_determine_compute_workspace",
+    "init_soc_state",
     "int4",
     "int8",
     "int16",
@@ -348,15 +364,21 @@ __all__ = [
     "reduce_sum",
     "reg",
     "relu",
+    "repeat_reduce_sum",
     "reset_mask",
     "rsqrt",
     "runtime",
+    "scalar_cast",
+    "scalar_count_leading_zero",
+    "scalar_get_count_of_value",
+    "scalar_get_sff_value",
     "scatter",
     "select",
     "set_atomic_add",
     "set_atomic_max",
     "set_atomic_min",
     "set_atomic_none",
+    "set_atomic_type",
     "set_cmp_mask",
     "set_ctrl_spr",
     "set_deq_scale",

@@ -74,3 +74,15 @@ def test_new_memory_holds_junk_unless_zeros_are_asked_for(tmp_path):
     files = tmp_path / "main.cpp", tmp_path / "kernel.cpp"
     assert "uninitialized-read" in execute(*files).stderr
     assert execute(*files, "--zero-memory").returncode == 5
+
+
+def test_device_memory_starts_as_zeros_that_count_as_unwritten():
+    done = program(128, 0)
+    assert (done.stdout, "uninitialized-read" in done.stderr) == ("first 2\n", True)
+
+
+def test_captured_work_runs_only_when_it_is_replayed(tmp_path):
+    done = execute(KERNELS / "capture.asc", "--", tmp_path / "tasks.json")
+    assert (done.returncode, done.stdout) == (0, "0 3\n"), done.stderr
+    tasks = json.loads((tmp_path / "tasks.json").read_text())
+    assert [task["name"] for task in tasks] == ["count_up", "aclrtMemcpyAsync"]

@@ -66,3 +66,10 @@ def test_a_kernel_cannot_write_to_the_hosts_memory():
     victim = np.zeros(4, "i4")
     (finding,) = errors_of(native.misbehave, np.zeros(1, "i4"), 0, victim.ctypes.data)
     assert (finding.kind, victim.any()) == ("crash", False)
+
+
+def test_a_constant_array_in_global_memory_can_only_be_read():
+    y = np.zeros(8, "f4")
+    assert (errors_of(native.from_table, y, 0, timing=True), y.tolist()) == ([], [*range(1, 9)])
+    (finding,) = errors_of(native.from_table, y, 1)
+    assert "the kernel's constants, which is a read-only" in finding.message

@@ -174,3 +174,56 @@ def test_a_misuse_is_found(body, blocks, kind, words):
     (finding,) = check(body, np.zeros(16, "i4"), blocks=blocks)
     assert finding.kind == kind
     assert words in finding.message
+
+
+@asc.jit
+def hand_over(flags: asc.GlobalAddress, x: asc.GlobalAddress, is_cached: bool, fault: int):
+    """From the last block down, each waits for the next one's flag, and adds 1 to its tile."""
+    block, tile = asc.get_block_idx(), asc.LocalTensor(float32, TPosition.VECCALC, 0, 8)
+    asc.duplicate(tile, 0.0, 8)
+    if block + 1 < asc.get_block_num():
+        theirs = flags + 16 * (block + 1)
+        while True:
+            if is_cached:
+                asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, view(theirs))
+            flag = view(theirs).get_value(0) if is_cached else asc.read_gm_by_pass_dcache(theirs)
+            if flag or fault == NO_WAIT:
+                break
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+        asc.data_copy(tile, view(x)[8 * (block + 1) :], 8)
+    asc.pipe_barrier(PipeID.PIPE_ALL)
+    asc.adds(tile, tile, 1.0, 8)
+    asc.pipe_barrier(PipeID.PIPE_ALL)
+    asc.data_copy(view(x)[8 * block :], tile, 8)
+    if fault != EARLY_SET:
+        asc.pipe_barrier(PipeID.PIPE_ALL)
+    own = flags + 16 * block
+    if not is_cached:
+        asc.write_gm_by_pass_dcache(own, 1)
+        return
+    view(own).set_value(0, 1)
+    if fault != WRONG_PIPE:
+        asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, view(own))
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_polled_flag_orders_two_cores_on_any_number_of_threads(is_cached):
+    times = set()
+    for threads in (1, 2, 4):
+        x = np.zeros((4, 8), "f4")
+        with sim.Device(threads=threads, timing=True) as device:
+            hand_over[4](np.zeros(64, "i4"), x, is_cached, CORRECT)
+        assert (x[:, 0].tolist(), device.launches[0].findings) == ([4, 3, 2, 1], ())
+        times.add(device.time_us)
+    assert len(times) == 1
+
+
+@any_threads
+@pytest.mark.parametrize(
+    ("is_cached", "fault"),
+    [(False, NO_WAIT), (True, NO_WAIT), (False, EARLY_SET), (True, WRONG_PIPE)],
+)
+def test_a_flag_that_is_read_once_or_stored_badly_orders_nothing(threads, is_cached, fault):
+    arguments = np.zeros(32, "i4"), np.zeros(16, "f4"), is_cached, fault
+    found = findings_of(hand_over, *arguments, blocks=2, threads=threads)
+    assert "x" in [each.buffer for each in found if each.kind == "core-race"]

@@ -38,11 +38,25 @@ def long_destination(x, y, slot):
 
 
 def long_view(x, y, used):
-    whole = ub(0, 64)
-    first = asc.LocalTensor(float32, TPosition.VECCALC, 0, 64)
-    first.set_size(8)
-    asc.duplicate(first, 1.0, 16)
-    store(y, whole, used)
+    buffer = asc.TBuf()
+    asc.TPipe().init_buffer(buffer, 256)
+    asc.duplicate(buffer.get(float32), 0.0, 64)
+    asc.duplicate(buffer.get(float32, 8), 1.0, 16)
+    store(y, buffer.get(float32), used)
+
+
+def past_set_size(x, y, count):
+    ub(1)
+    tile = ub(0, 24)
+    tile.set_size(8)
+    asc.duplicate(tile, 1.0, count)
+    store(y, ub(0, 24, fill=False), 24)
+
+
+def two_pipes(x, y, user):
+    pipes = asc.TPipe(), asc.TPipe()
+    pipes[1].init_buffer(asc.TBuf(), 32)
+    pipes[user].init_buffer(asc.TBuf(), 32)
 
 
 def late_use(x, y, turns):
@@ -97,6 +111,7 @@ TWINS = [
     (long_source, "out-of-bounds", 16, 17, "reach the output y"),
     (long_destination, "out-of-bounds", 2, 0, ""),
     (long_view, "out-of-bounds", 8, 16, "reach the output y"),
+    (past_set_size, "out-of-bounds", 24, 25, ""),
     (late_use, "queue-misuse", 1, 2, "nothing orders V before MTE2"),
     (select_below, "scratch-overlap", 32, 24, "reach the output y"),
     (select_during_load, "scratch-overlap", 32, 24, "nothing orders V before MTE2"),
@@ -130,6 +145,11 @@ def test_a_breach_is_harmless_only_if_nothing_comes_of_it(body, kind, harmless, 
 def test_a_rule_that_the_chip_forgives(body):
     (finding,) = check(body)
     assert finding.is_harmless
+
+
+def test_a_second_pipe_is_harmless_until_both_hand_out_memory():
+    assert [each.is_harmless for each in findings(two_pipes, 1)] == [True]
+    assert not findings(two_pipes, 0)[0].is_harmless
 
 
 def test_an_empty_buffer_has_no_bytes_to_use():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from on_core import run
+from on_core import check, drain, gm, run
 from support import A2, A950
 
 from ascend_sim import asc
@@ -219,3 +219,50 @@ def test_the_manuals_scratch_is_enough_for_the_largest_and_its_index(repeats, sc
         np.zeros(scratch, "f2"),
     )
     assert (dst[0], dst.view("u2")[1]) == (source[114], 114)
+
+
+@pytest.mark.parametrize("mode", list(asc.SelMode))
+def test_select_reuses_its_mask_only_in_mode_0(mode):
+    first, second = np.arange(128, dtype="f4"), -np.arange(128, dtype="f4")
+    mask = np.arange(32, dtype="u1") * 7
+
+    def body(dst, bits, src0, src1):
+        other = 0.5 if mode == asc.SelMode.VSEL_TENSOR_SCALAR_MODE else src1
+        asc.select(dst, bits, src0, other, mode, 64, 2, asc.BinaryRepeatParams())
+
+    picks = np.unpackbits(mask, bitorder="little")[:128]
+    if mode == asc.SelMode.VSEL_CMPMASK_SPR:
+        picks = np.tile(picks[:64], 2)
+    expected = np.where(
+        picks, first, 0.5 if mode == asc.SelMode.VSEL_TENSOR_SCALAR_MODE else second
+    )
+    assert np.array_equal(run(body, np.zeros(128, "f4"), mask, first, second)[0], expected)
+
+
+def test_trans_data_to_5hd_moves_the_channels_last():
+    channels, pixels = 16, 64
+
+    def body(dst, src):
+        targets = [dst[16 * row :] for row in range(16)]
+        sources = [src[pixels * row :] for row in range(16)]
+        params = asc.TransDataTo5HDParams(False, False, pixels // 16, 16, 1)
+        asc.trans_data_to_5hd(targets, sources, params)
+
+    x = np.arange(channels * pixels, dtype="f2")
+    result, _ = run(body, np.zeros_like(x), x)
+    assert np.array_equal(result.reshape(pixels, channels), x.reshape(channels, pixels).T)
+
+
+@pytest.mark.parametrize(("left", "right"), [(0, 2), (3, 1)])
+def test_data_copy_pad_fills_each_row_to_a_block_with_the_padding(left, right):
+    def body(x, y):
+        tile = asc.LocalTensor(asc.float16, asc.TPosition.VECIN, 0, 64)
+        padding = asc.DataCopyPadExtParams(asc.float16, True, left, right, -1)
+        asc.data_copy_pad(tile, gm(x), asc.DataCopyExtParams(2, 40, 4, 0), padding)
+        drain()
+        asc.data_copy(gm(y), tile, 64)
+
+    x, y = np.arange(42, dtype="f2"), np.zeros((2, 32), "f2")
+    assert check(body, x, y) == ()
+    rows = np.stack([x[:20], x[22:]])
+    assert np.array_equal(y, np.pad(rows, [(0, 0), (left, 12 - left)], constant_values=-1))

@@ -168,3 +168,13 @@ def test_the_word_none_stays_a_word_for_an_attribute_that_takes_text(tmp_path):
     call = "x=float32[3,8] length=int64[1]:5 mode=none"
     result = CliRunner().invoke(app, ["check", str(repository), "--call", call])
     assert (result.exit_code, "clean, 1 call" in result.stdout) == (0, True)
+
+
+def test_a_guess_that_may_be_nonsense_gives_one_error_and_says_so(tmp_path):
+    operator = checked(
+        tmp_path,
+        (HOST, "tiling.set_total(total)", "tiling.set_total(total + 9)"),
+        (HOST, "(total + share - 1) / share", "(total + 8 + share) / share"),
+    )
+    assert (operator.status, operator.calls, len(operator.findings)) == ("findings", 1, 1)
+    assert "every call that was guessed fails" in operator.reason

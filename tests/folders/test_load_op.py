@@ -154,3 +154,18 @@ def test_another_chips_file_is_built_only_if_this_chip_calls_it(tmp_path):
         op.plan([X])
     (folder / "op_host" / "scale_arch35.cpp").write_text("int Helper() { return 128; }")
     assert sim.load_op(folder).plan([X]).fields["tile"] == 128
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_an_initial_value_needs_the_tiling_to_ask_for_it(tmp_path, is_asked):
+    changes = [
+        ("op_host/scale.cpp", 'Output("y")', 'Output("y").InitValue(7)'),
+        ("op_kernel/scale.cpp", "start < end;", "start < 0;"),
+        (
+            "op_host/scale.cpp",
+            "context->SetTilingKey",
+            f"context->SetNeedAtomic({int(is_asked)});context->SetTilingKey",
+        ),
+    ]
+    scale = sim.load_op(changed_copy(SCALE, tmp_path / "scale", *changes))
+    assert (scale(np.ones(16, "f4")) == 7).all() == is_asked

@@ -267,8 +267,7 @@ OTHER_FORMS = {
     "select(dst, sel_mask, src0, repeat_times, repeat_params)",
     "select(dst, src0, src1, repeat_times, repeat_params, sel_mode)",
     "transpose(dst, src, shared_tmp_buffer, params)",
-    "trans_data_to_5hd(dst, src, params)",
-    *(f"set_atomic_{name}()" for name in ("add", "max", "min")),
+    *(f"set_atomic_{name}()" for name in ("add", "max", "min", "type")),
 }
 
 

@@ -33,7 +33,7 @@ _READ_MISSES_COPY = Fault(
 
 
 @inline
-def _slot(core: Core, address: int) -> CacheLine:
+def slot_of(core: Core, address: int) -> CacheLine:
     return core.cache[(address // LINE_BYTES + (address >> 41)) & (CACHE_LINES - 1)]
 
 
@@ -50,7 +50,7 @@ def _as_access(core: Core, line: CacheLine, kind: int) -> Access:
 @routine
 def access_through_cache(core: Core, operand: Operand, is_write: bool) -> None:
     address = operand.address & -LINE_BYTES
-    line = _slot(core, address)
+    line = slot_of(core, address)
     if line.address != address:
         core.block.cached_lines += line.address == 0
         line.address = address
@@ -84,7 +84,7 @@ def bypass_cache(core: Core, copy: Access) -> None:
     """Check a copy, which goes around the cache, against the lines that are in it."""
     first = copy.start & -LINE_BYTES
     for offset in range(least((end_of(copy) - 1 - first) // LINE_BYTES + 1, CACHE_LINES)):
-        line = _slot(core, first + offset * LINE_BYTES)
+        line = slot_of(core, first + offset * LINE_BYTES)
         if not first <= line.address < end_of(copy):
             continue
         start, end = overlap(_as_access(core, line, AccessKind.READ), copy)
@@ -103,7 +103,7 @@ def bypass_cache(core: Core, copy: Access) -> None:
 
 @routine
 def flush_line(core: Core, address: int) -> None:
-    line = _slot(core, address)
+    line = slot_of(core, address)
     if line.address == address & -LINE_BYTES and line.address:
         line.address = 0
         core.block.cached_lines -= 1

@@ -27,6 +27,12 @@ _COUNTED_OUT_OF_BOUNDS = Fault(
 COUNTED_OVERRUN = Fault(
     _OUT_OF_BOUNDS.kind, _COUNTED_OUT_OF_BOUNDS.message, COUNTER_HINT, excuse=SHORT_OVERRUN.excuse
 )
+_PAST_SET_SIZE = Fault(
+    _OUT_OF_BOUNDS.kind,
+    "{op} {0:text} {range} of {buffer}, {1} bytes past the size that this tensor was set to",
+    "set the size again when the length changes",
+    excuse="the chip does not know that size, and the bytes were the tensor's before",
+)
 _NEVER_SET = Fault(
     "out-of-bounds",
     "{op} uses a tensor that points nowhere",
@@ -62,8 +68,26 @@ def confine(
         _report_freed(core, operand)
     if is_inside and is_allowed and (rows - 1) * operand.pitch + operand.length <= room:
         return True
+    if (
+        is_inside
+        and operand.end == buffer.resized_end
+        and _fits_former_size(core, operand, rows, is_write)
+    ):
+        return True
     _report_outside(core, operand, rows, is_write, is_clipped)
     return False
+
+
+@routine
+def _fits_former_size(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
+    buffer = core.buffers[operand.owner]
+    end = operand.address + (rows - 1) * operand.pitch + operand.length
+    if end > least(buffer.former_end, buffer.end):
+        return False
+    verb = text("writes") if is_write else text("reads")
+    excess = end - operand.end
+    report(core, _PAST_SET_SIZE, verb, excess, owner=operand.owner, start=operand.address, end=end)
+    return True
 
 
 @routine

@@ -27,8 +27,8 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.sweep import begin, note_written, touch
-from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex
+from ascend_sim._engine.machine import polling, tags
+from ascend_sim._engine.machine.state import NO_BUFFER, Core, Operand, PipeIndex
 from ascend_sim._engine.timing.timeline import time_scalar_access
 from ascend_sim._engine.values.lanes import DOUBLE, Lanes
 from ascend_sim._engine.values.rounding import decode, encode
@@ -124,8 +124,8 @@ def poke(host: int, dtype: int, value: Number) -> None:
 
 
 @inline
-def _reach(core: Core, index: int, is_write: bool, is_cached: bool) -> bool:
-    """Issue an access to an element of operand 0, and say whether it may go ahead."""
+def _aim(core: Core, index: int, is_write: bool) -> None:
+    """Issue an access to an element of operand 0."""
     begin(core, Op.SET_VALUE if is_write else Op.GET_VALUE, PipeIndex.S, 1)
     operand = core.job.operands[0]
     dtypes = core.chip[0].capabilities[Op.GET_VALUE].dtypes
@@ -133,6 +133,12 @@ def _reach(core: Core, index: int, is_write: bool, is_cached: bool) -> bool:
         report(core, _NOT_A_SCALAR, operand.dtype)
     operand.length = tags.bytes_of(operand.dtype)
     operand.address += index * operand.length
+
+
+@inline
+def _reach(core: Core, is_write: bool, is_cached: bool) -> bool:
+    """Check and time the access, and say whether it may go ahead."""
+    operand = core.job.operands[0]
     if not touch(core, operand, 1, is_write):
         return False
     buffer = core.buffers[operand.owner]
@@ -149,22 +155,46 @@ def _reach(core: Core, index: int, is_write: bool, is_cached: bool) -> bool:
 @routine
 def read_element(core: Core, index: int, is_cached: bool = True) -> Number:
     operand = core.job.operands[0]
-    if not _reach(core, index, False, is_cached):
+    _aim(core, index, False)
+    may_lag = (core.block.has_flushed or not is_cached) and _starts_waiting(core, operand)
+    if not _reach(core, False, is_cached):
         return number(0, 0.0)
     if core.settings.check:
         require_written(core, operand, 1)
     if core.settings.shape_only and is_unknown(core, operand, 1):
         core.is_data_dependent = True
         return number(0, 0.0)
-    return peek(operand.host, operand.dtype)
+    return _before_others(core, operand) if may_lag else peek(operand.host, operand.dtype)
+
+
+@routine
+def _starts_waiting(core: Core, operand: Operand) -> bool:
+    """Say whether a read past the cache is the first of what may be a poll of a flag."""
+    buffer = core.buffers[operand.owner]
+    if not buffer.is_global or buffer.is_read_only or not polling.can_poll(core):
+        return False
+    core.block.has_flushed = False
+    return not polling.poll(core, operand.address)
+
+
+@routine
+def _before_others(core: Core, operand: Operand) -> Number:
+    """Return an element as it was before the stores of other cores that nothing orders."""
+    bits = peek_bits(operand.host, operand.length)
+    found = polling.unordered_post(core, operand.address, False)
+    poke_bits(core.scratch, operand.length, polling.posts(found)[0].old_bits if found else bits)
+    return peek(core.scratch, operand.dtype)
 
 
 @routine
 def write_element(core: Core, index: int, value: Number, is_cached: bool = True) -> None:
     operand = core.job.operands[0]
-    if not _reach(core, index, True, is_cached):
+    _aim(core, index, True)
+    if not _reach(core, True, is_cached):
         return
     buffer = core.buffers[operand.owner]
+    if buffer.is_global and polling.can_poll(core):
+        polling.post(core, operand, peek_bits(operand.host, operand.length), is_cached)
     buffer.store_site = core.site
     buffer.stored_bytes += operand.length
     note_written(core, operand, 1, not buffer.is_global)

@@ -9,7 +9,7 @@ from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.carriers import Items, Mask
 from ascend_sim._compile.layouts import Pointer, pointer_to
-from ascend_sim._compile.memory import move_bytes, uint8s
+from ascend_sim._compile.memory import move_bytes, parts, uint8s, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.overlaps import require_disjoint
@@ -25,6 +25,7 @@ from ascend_sim._engine.datapath.moves import (
     move_element,
     open_move,
 )
+from ascend_sim._engine.datapath.scalars import read_element
 from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtype, touch
 from ascend_sim._engine.datapath.vectors import (
     ZERO_BLOCK_STRIDE,
@@ -35,6 +36,7 @@ from ascend_sim._engine.datapath.vectors import (
     run_repeats,
 )
 from ascend_sim._engine.isa.arithmetic import MAX_BLOCK_STRIDE
+from ascend_sim._engine.isa.dtypes import DataType, float16, uint64
 from ascend_sim._engine.isa.enums import TransposeType
 from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import (
@@ -43,22 +45,24 @@ from ascend_sim._engine.isa.params import (
     TransDataTo5HDParams,
     TransposeParamsExt,
 )
-from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
+from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair, tensor_at
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import MAX_REPEATS, counted_elements, load_mask, reset_mask
-from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.state import Core, Operand, current_core
 from ascend_sim._engine.timing.banks import time_vector
 from ascend_sim._engine.values.loops import run_loop
 
 _SIDE = 16
 _MAX_COPY_REPEAT_STRIDE = 4095
+_UB_ADDRESS_BITS = 0xFFFF_FFFF
 Sixteen: TypeAlias = Annotated[
     Sequence[LocalTensor], Items([LocalTensor.carrier()] * _SIDE, "a list of 16 local tensors")
 ]
 
 # A transpose keeps its 16 destination and 16 source blocks, their values and states in scratch.
 _BLOCKS_OFFSET = 4096
+_ADDRESSES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
 _VALUES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
 _STATES_OFFSET = _VALUES_OFFSET + _SIDE * BLOCK_BYTES
 _operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
@@ -257,35 +261,63 @@ def _transpose_tile(dst: LocalTensor, src: LocalTensor) -> None:
         time_vector(core, 2, source.dtype)
 
 
-@instruction
+@form
 def trans_data_to_5hd(dst_list: Sixteen, src_list: Sixteen, params: TransDataTo5HDParams) -> None:
     """Transpose 16 blocks that are the rows of a matrix, on pipe V. Strides are in blocks.
 
     Column c goes to destination block c; for a 32-bit type to blocks 2c and 2c + 1, and for an
     8-bit one to half of block c. With exactly one repeat the strides are added once, so pass 0.
+    In place of the lists, two uint64 tensors may each hold 16 addresses in the UB. The elements
+    are then of `dtype`.
     """
-    core = _begin(Op.TRANS_DATA_TO_5HD, dst_list[0], src_list[0])
-    repeats = params.repeat_times
-    require_range(core, "repeat_times", repeats, 0, MAX_REPEATS)
+    core = _begin_lists(dst_list[0], src_list[0], params)
+    for index in range(_SIDE):
+        _list_pair(core, index, dst_list[index], src_list[index], params)
+    _transpose_lists(core, params.repeat_times, src_list[0]._dtype)
+
+
+@form
+def trans_data_to_5hd(
+    dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams, dtype: DataType = float16
+) -> None:
+    core = current_core()
+    addresses = words(core.scratch + _ADDRESSES_OFFSET)
+    for index in range(2 * _SIDE):
+        bind(core, 0, (dst if index < _SIDE else src).reinterpret_cast(uint64))
+        addresses[index] = parts(read_element(core, index % _SIDE))[0] & _UB_ADDRESS_BITS
+    tag = dtype._tag
+    _begin_lists(tensor_at(addresses[0], tag), tensor_at(addresses[_SIDE], tag), params)
+    for index in range(_SIDE):
+        target, source = tensor_at(addresses[index], tag), tensor_at(addresses[_SIDE + index], tag)
+        _list_pair(core, index, target, source, params)
+    _transpose_lists(core, params.repeat_times, tag)
+
+
+@routine
+def _begin_lists(dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams) -> Core:
+    core = _begin(Op.TRANS_DATA_TO_5HD, dst, src)
+    require_range(core, "repeat_times", params.repeat_times, 0, MAX_REPEATS)
     require_range(core, "dst_rep_stride", params.dst_rep_stride, 0, MAX_BLOCK_STRIDE)
     require_range(core, "src_rep_stride", params.src_rep_stride, 0, MAX_BLOCK_STRIDE)
-    for index in range(_SIDE):
-        _list_block(
-            core, index, dst_list[index], params.dst_rep_stride, repeats, params.dst_high_half
-        )
-        _list_block(
-            core,
-            _SIDE + index,
-            src_list[index],
-            params.src_rep_stride,
-            repeats,
-            params.src_high_half,
-        )
+    return core
+
+
+@inline
+def _list_pair(
+    core: Core, index: int, dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams
+) -> None:
+    repeats = params.repeat_times
+    _list_block(core, index, dst, params.dst_rep_stride, repeats, params.dst_high_half)
+    _list_block(core, _SIDE + index, src, params.src_rep_stride, repeats, params.src_high_half)
+
+
+@routine
+def _transpose_lists(core: Core, repeats: int, dtype: int) -> None:
     how = _open_blocks(core, repeats) if repeats else SKIP
     for repeat in range(repeats if how != SKIP else 0):
-        _transpose_blocks(core, repeat, tags.bytes_of(src_list[0]._dtype, 1), how == WITH_STATE)
+        _transpose_blocks(core, repeat, tags.bytes_of(dtype, 1), how == WITH_STATE)
     if core.settings.timing:
-        time_vector(core, 2 * repeats, src_list[0]._dtype)
+        time_vector(core, 2 * repeats, dtype)
 
 
 @routine

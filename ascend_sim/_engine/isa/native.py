@@ -15,8 +15,10 @@ from ascend_sim._engine.isa.tensors import (
     tensor_at,
 )
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.allocator import describe_ub
 from ascend_sim._engine.machine.budget import refuel
 from ascend_sim._engine.machine.state import (
+    CONSTANTS,
     FIRST_TENSOR,
     current_core,
 )
@@ -35,6 +37,8 @@ _SHORT_STRUCT = Fault(
 _LACKING = Fault("unsupported", "ascend-sim does not have {0:text}")
 _REJECTED = Fault("bad-parameter", "{0:text}")
 _STRUCT_ALIGNMENT = 8
+_CONSTANTS_START = 1 << 49
+"""Above every tensor."""
 
 
 @instruction
@@ -51,10 +55,28 @@ def pointer_into(tensor: int, offset: int, dtype: DataType) -> GlobalAddress:
 
 
 @instruction
+def pointer_to_constant(host: int, start: int, end: int, dtype: DataType) -> GlobalAddress:
+    """Return an address in the kernel's read-only data, which is `start` to `end` on the host."""
+    core = current_core()
+    describe_ub(core, CONSTANTS, _CONSTANTS_START, _CONSTANTS_START + end - start, 1)
+    buffer = core.buffers[CONSTANTS]
+    buffer.host = start - _CONSTANTS_START
+    buffer.shadow = 0
+    buffer.is_global = buffer.is_read_only = True
+    buffer.dtype = dtype._tag
+    return GlobalAddress._of(host - buffer.host, buffer.end, dtype._tag, CONSTANTS)
+
+
+@instruction
 def place_of(view: View) -> tuple[int, int]:
-    """Return the tensor and the offset that `pointer_into` takes; the tensor is -1 for none."""
+    """Return the tensor and the offset that `pointer_into` takes.
+
+    Outside the launch's tensors it is -1, with a constant's host address or else 0.
+    """
     buffer = current_core().buffers[view._owner]
-    return view._owner - FIRST_TENSOR if buffer.is_global else -1, view._address - buffer.start
+    if view._owner == CONSTANTS or not buffer.is_global:
+        return -1, view._address + buffer.host if buffer.is_global else 0
+    return view._owner - FIRST_TENSOR, view._address - buffer.start
 
 
 @instruction

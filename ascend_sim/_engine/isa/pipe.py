@@ -21,6 +21,12 @@ _SECOND_PIPE = Fault(
     "a kernel may have one live TPipe",
     "pass the first one on, or destroy it before making another",
 )
+_IDLE_PIPE = Fault(
+    _SECOND_PIPE.kind,
+    _SECOND_PIPE.message,
+    _SECOND_PIPE.hint,
+    excuse="the first has no buffers, so the two hand out no byte or event id twice",
+)
 _PAST_BUFFER = Fault(
     "out-of-bounds",
     "this asks for {range} of {buffer}, which has {size} bytes",
@@ -58,7 +64,7 @@ def _new_queue(src: int, dst: int, depth: int) -> int:
     core = current_core()
     require_range(core, "depth", depth, 0, MAX_ALLOCATED_BUFFERS)
     source, target = _route(core, src, dst)
-    return queues.new_queue(core, source, target, depth)
+    return queues.new_queue(core, source, target, dst if src == TPosition.GM else src, depth)
 
 
 @inline
@@ -197,6 +203,16 @@ class TBuf(Value):
         return self.get(dtype)
 
     @instruction
+    def enque(self, tensor: LocalTensor) -> None:
+        """Unlike a queue's, it sets no flag, so it only checks that the `TBuf` is set up."""
+        queues.ready_queue(current_core(), self._index)
+
+    @instruction
+    def deque(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`."""
+        return self.get(dtype)
+
+    @instruction
     def free_tensor(self, tensor: LocalTensor) -> None:
         """A `TBuf` has one buffer and no flags, so this only checks that it is set up."""
         queues.ready_queue(current_core(), self._index)
@@ -313,6 +329,29 @@ def _place_pool(index: int, size: int, parent: int, shared: int) -> None:
     pools.place_pool(core, index, size, parent, shared)
 
 
+@routine
+def _start_pipe() -> None:
+    core = current_core()
+    if core.block.has_pipe:
+        report(core, _SECOND_PIPE if core.block.ub_next else _IDLE_PIPE)
+    core.block.has_pipe = True
+    core.block.modes.atomic_op = 0
+    core.block.modes.mask_is_count = False
+    reset_mask(core)
+    spend_scalar(core, core.chip[0].setup_ns)
+
+
+@inline
+def _allocating(index: int) -> Core:
+    """Each TPipe would hand out the UB from its start."""
+    core = current_core()
+    other = core.block.allocating_pipe
+    if core.block.ub_next and other and other != index:
+        report(core, _SECOND_PIPE)
+    core.block.allocating_pipe = index
+    return core
+
+
 class TPipe(Value):
     """The owner of a kernel's UB and event ids."""
 
@@ -321,15 +360,16 @@ class TPipe(Value):
     @instruction
     def __new__(cls) -> "TPipe":
         """Start the kernel's one TPipe, which also resets the mask and atomic modes."""
-        core = current_core()
-        if core.block.has_pipe:
-            report(core, _SECOND_PIPE)
-        core.block.has_pipe = True
-        core.block.modes.atomic_op = 0
-        core.block.modes.mask_is_count = False
-        reset_mask(core)
-        spend_scalar(core, core.chip[0].setup_ns)
-        return TPipe._of(0)
+        block = current_core().block
+        block.pipes_made += 1
+        _start_pipe()
+        return TPipe._of(block.pipes_made)
+
+    @instruction
+    def init(self) -> None:
+        """Start again after `destroy`."""
+        if not current_core().block.has_pipe:
+            _start_pipe()
 
     @form
     def init_buffer(self, que: TQueBind, num: int, len: int) -> None:
@@ -337,14 +377,14 @@ class TPipe(Value):
 
         Sizes are rounded up to 32 bytes. A kernel may have 64 buffers in all.
         """
-        core = current_core()
+        core = _allocating(self._index)
         require_range(core, "num", num, 1, MAX_ALLOCATED_BUFFERS)
         _require_size(core, len)
         queues.give_buffers(core, que._index, num, len, BufferState.FREE)
 
     @form
     def init_buffer(self, buf: TBuf, num: int) -> None:
-        core = current_core()
+        core = _allocating(self._index)
         _require_size(core, num)
         queues.give_buffers(core, buf._index, 1, num, BufferState.PLAIN)
 
@@ -377,6 +417,7 @@ class TPipe(Value):
         release_all(core)
         drain(core)
         core.block.has_pipe = False
+        core.block.allocating_pipe = 0
 
     @instruction
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> int:
@@ -402,4 +443,4 @@ class TPipe(Value):
 @instruction
 def get_tpipe_ptr() -> TPipe:
     """Return the kernel's TPipe."""
-    return TPipe._of(0)
+    return TPipe._of(current_core().block.pipes_made)

@@ -174,6 +174,24 @@ def whole_reduce_sum(
     _reduce_groups(core, Op.REDUCE_SUM, mask, repeat_time, is_set_mask, group, dst_rep_stride, unit)
 
 
+@instruction
+def repeat_reduce_sum(
+    dst: LocalTensor,
+    src: LocalTensor,
+    repeat_time: int,
+    mask: int,
+    dst_blk_stride: int,
+    src_blk_stride: int,
+    dst_rep_stride: int,
+    src_rep_stride: int,
+    is_set_mask: bool = True,
+) -> None:
+    """`whole_reduce_sum`, with its arguments in another order. `dst_blk_stride` has no use."""
+    whole_reduce_sum(
+        dst, src, mask, repeat_time, dst_rep_stride, src_blk_stride, src_rep_stride, is_set_mask
+    )
+
+
 @inline
 def _has_order(core: Core, order: int) -> bool:
     if order == ReduceOrder.ORDER_INDEX_VALUE:

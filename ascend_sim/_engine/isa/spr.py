@@ -8,12 +8,14 @@ from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import peek, read_element, write_element
 from ascend_sim._engine.datapath.sweep import KEEPS_INFINITIES, require_support
+from ascend_sim._engine.isa.casts import set_deq_scale
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, bind
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.flags import finish_pipe
+from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.state import Core, Kept, KeptState, PipeIndex, current_core
 from ascend_sim._engine.timing.timeline import spend_scalar
 
@@ -132,6 +134,17 @@ def write_gm_by_pass_dcache(addr: GlobalAddress, value: Number) -> None:
     core = current_core()
     bind(core, 0, addr)
     write_element(core, 0, value, False)
+
+
+@instruction
+def init_soc_state() -> None:
+    """Reset the atomic mode and the mask, as a kernel that makes no TPipe must."""
+    core = current_core()
+    core.block.modes.atomic_op = 0
+    core.block.modes.mask_is_count = False
+    reset_mask(core)
+    if has(core, Feature.REGISTER_VECTOR_UNIT):
+        set_deq_scale(1.0)
 
 
 @routine

@@ -20,6 +20,7 @@ from ascend_sim._engine.machine import flags
 from ascend_sim._engine.machine.blocks import barrier
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.polling import note_flush
 from ascend_sim._engine.machine.state import PIPES, Core, PipeIndex, current_core
 
 _NO_SUCH_EVENT = Fault("bad-parameter", "{0} is not a HardEvent between a vector core's pipes")
@@ -196,6 +197,13 @@ def set_atomic_min(dtype: DataType) -> None:
 
 
 @instruction
+def set_atomic_type(dtype: DataType) -> None:
+    """Change the type of the atomic mode that is on, if one is."""
+    if op := current_core().block.modes.atomic_op:
+        _set_atomic(op, dtype)
+
+
+@instruction
 def set_atomic_none() -> None:
     """Go back to overwriting. Call it before the kernel ends."""
     current_core().block.modes.atomic_op = 0
@@ -206,6 +214,7 @@ def _clean(entire_type: int, dst: GlobalTensor) -> None:
     core = current_core()
     if not has(core, Feature.DATA_CACHE_CONTROL):
         report(core, _NO_DATA_CACHE_CONTROL)
+    note_flush(core, dst._address, entire_type == CacheLine.ENTIRE_DATA_CACHE)
     if entire_type == CacheLine.ENTIRE_DATA_CACHE:
         flush_cache(core)
     else:

@@ -194,6 +194,7 @@ class LocalTensor(View):
         require_range(core, "tile_size", tile_size, 0, MAX_COUNT)
         size = (tags.bytes_of(dtype._tag, tile_size) + BLOCK_BYTES - 1) & -BLOCK_BYTES
         owner = claim(core, addr, size) if size else NO_BUFFER
+        core.buffers[owner].position = pos
         return LocalTensor._of(addr, addr + size, dtype._tag, owner)
 
     @form
@@ -235,15 +236,34 @@ class LocalTensor(View):
     @instruction
     def set_size(self, size: int = 0) -> "LocalTensor":
         """Make the view `size` elements long. It still cannot reach past its buffer."""
-        end = _moved(self._address, self._dtype, size)
-        return LocalTensor._of(self._address, end, self._dtype, self._owner)
+        return _resized(self, _moved(self._address, self._dtype, size))
 
     @mutator
     @instruction
     def set_buffer_len(self, data_len: int) -> "LocalTensor":
         """Make the view `data_len` bytes long."""
-        end = self._address + bounded(data_len)
-        return LocalTensor._of(self._address, end, self._dtype, self._owner)
+        return _resized(self, self._address + bounded(data_len))
+
+    @mutator
+    @instruction
+    def set_addr_with_offset(self, src: "LocalTensor", offset: int) -> "LocalTensor":
+        """Become the view of `src` from its element `offset` on, and keep this element type."""
+        address = _moved(src._address, src._dtype, offset)
+        return LocalTensor._of(address, src._end, self._dtype, src._owner)
+
+    @instruction
+    def get_position(self) -> int:
+        """Return the `TPosition` of the tensor's buffer."""
+        return current_core().buffers[self._owner].position
+
+    @instruction
+    def set_user_tag(self, tag: int = 0) -> None:
+        """Attach a number to the buffer, so that it passes through a queue with the tensor."""
+        current_core().buffers[self._owner].user_tag = tag
+
+    @instruction
+    def get_user_tag(self) -> int:
+        return current_core().buffers[self._owner].user_tag
 
     @instruction
     def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
@@ -261,6 +281,15 @@ class LocalTensor(View):
         _write(self, index, value)
 
     __call__ = get_value
+
+
+@routine
+def _resized(tensor: LocalTensor, end: int) -> LocalTensor:
+    buffer = current_core().buffers[tensor._owner]
+    if tensor._end != buffer.resized_end:
+        buffer.former_end = tensor._end
+    buffer.resized_end = end
+    return LocalTensor._of(tensor._address, end, tensor._dtype, tensor._owner)
 
 
 @routine

@@ -53,7 +53,7 @@ _LEAKED = Fault(
 
 
 @routine
-def new_queue(core: Core, source: int, target: int, depth: int) -> int:
+def new_queue(core: Core, source: int, target: int, position: int, depth: int) -> int:
     index = core.block.queue_count
     if index >= MAX_QUEUES:
         report(core, _TOO_MANY, MAX_QUEUES)
@@ -61,6 +61,7 @@ def new_queue(core: Core, source: int, target: int, depth: int) -> int:
     queue = core.queues[index]
     queue.source = source
     queue.target = target
+    queue.position = position
     queue.depth = depth
     queue.count = 0
     return index
@@ -89,6 +90,7 @@ def fill_queue(core: Core, queue: Queue, first: int, copies: int, state: int) ->
     for owner in range(queue.first, queue.first + copies):
         core.buffers[owner].state = state
         core.buffers[owner].event = _NO_EVENT
+        core.buffers[owner].position = queue.position
 
 
 @inline

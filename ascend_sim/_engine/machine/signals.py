@@ -63,6 +63,8 @@ _channels: Callable[[int], Pointer[Channel]] = pointer_to(Channel)
 
 
 def free_channels(shared: Shared) -> None:
+    if shared.boards.data:
+        python_api.PyMem_RawFree(ctypes.c_void_p(shared.boards.data))
     if shared.channels.data:
         channels = (Channel * shared.channels.count).from_address(shared.channels.data)
         for address in filter(None, (channel.signals.data for channel in channels)):

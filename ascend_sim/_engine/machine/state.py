@@ -35,6 +35,8 @@ WHOLE_UB = 1
 REGISTERS = 2
 FIRST_TENSOR = 3
 FIRST_UB_BUFFER = FIRST_TENSOR + MAX_TENSORS
+CONSTANTS = FIRST_UB_BUFFER + MAX_BUFFERS
+"""The read-only data of a C++ kernel."""
 
 Clock: TypeAlias = Annotated[Pointer[float], PIPES]
 """For each pipe, the number of its instructions that are known to be complete."""
@@ -140,6 +142,11 @@ class Buffer(Layout):
     rows: int
     columns: int
     """The shape that a Python kernel has given its tensor, if any."""
+    user_tag: int
+    position: int
+    resized_end: int
+    former_end: int
+    """Where the view ends that `set_size` last changed, and where it ended before."""
     site: int
     state_site: int
     state: int
@@ -174,6 +181,7 @@ class Buffer(Layout):
 class Queue(Layout):
     source: int
     target: int
+    position: int
     depth: int
     first: int
     count: int
@@ -245,6 +253,10 @@ class CacheLine(Layout):
     epoch: int
     is_dirty: bool
     overwritten_at: int
+    polled: int
+    polled_at: int
+    work: float
+    """The address and the site of the last read from memory, and the core's work until then."""
 
 
 @layout
@@ -425,7 +437,7 @@ class Shared(Layout):
     last_block: int
     """Lowered to stop the blocks after it."""
     mutex: int
-    """Guards the fields from here to `channels`."""
+    """Guards the fields from here to `boards`."""
     threads: int
     running: int
     sleepers: int
@@ -437,6 +449,7 @@ class Shared(Layout):
     groups: Annotated[Pointer[int], MAX_GROUPS]
     """The workspace of each group barrier, plus 1."""
     channels: Vector
+    boards: Vector
     tensors: Pointer[Buffer]
     results: Pointer[BlockResult]
     trace: Pointer[TraceEvent]
@@ -506,6 +519,14 @@ class Block(Layout):
     queue_count: int
     pool_count: int
     has_pipe: bool
+    pipes_made: int
+    allocating_pipe: int
+    polls: int
+    has_boards: bool
+    has_flushed: bool
+    """Whether it has cleaned its data cache since its last scalar read of global memory."""
+    has_read_memory: bool
+    has_received: bool
     ub_next: int
     ub_used: int
     overflow_site: int
@@ -581,7 +602,7 @@ class Core(Layout):
     pools: Annotated[Pointer[Pool], MAX_POOLS]
     flag_clocks: Annotated[Pointer[Clock], 16]
     """What was complete at the last set of each cross-core flag."""
-    buffers: Annotated[Pointer[Buffer], FIRST_UB_BUFFER + MAX_BUFFERS]
+    buffers: Annotated[Pointer[Buffer], CONSTANTS + 1]
     cache: Annotated[Pointer[CacheLine], CACHE_LINES]
     reuse: Annotated[Pointer[int], 2 * REUSE_SAMPLES]
 

@@ -70,13 +70,22 @@ def _wake_ready(shared: Shared) -> None:
 
 @inline
 def _break_deadlock(shared: Shared) -> None:
-    """With no block left to run, end a wait of courtesy, or else abandon all the waits."""
+    """With no block left to run, end a wait of courtesy, or else abandon all the waits.
+
+    Blocks that poll take turns, as one may be waiting for what another has yet to store.
+    """
     first = link = address_of(shared) + _SLEEPERS_OFFSET
+    chosen = 0
     while words(link)[0]:
-        if _cores(words(link)[0])[0].sleep.is_courtesy:
-            _wake(shared, link)
-            return
+        core = _cores(words(link)[0])[0]
+        if core.sleep.is_courtesy and (
+            chosen == 0 or core.block.polls < _cores(words(chosen)[0])[0].block.polls
+        ):
+            chosen = link
         link = words(link)[0] + _NEXT_OFFSET
+    if chosen:
+        _wake(shared, chosen)
+        return
     while shared.sleepers:
         _cores(shared.sleepers)[0].sleep.is_abandoned = True
         _wake(shared, first)

@@ -21,6 +21,8 @@ class Allocation:
     window: int
     serial: int
     data: Array
+    written: Array | None
+    """A bit for each byte, unless poison tells which are unwritten or all count as written."""
 
 
 class Allocations:
@@ -32,8 +34,12 @@ class Allocations:
         self._live: dict[int, Allocation] = {}
         self._made = 0
 
-    def allocate(self, size: int) -> int:
-        """Return a pointer to unwritten memory, or to zeros."""
+    def allocate(self, size: int, is_for_host: bool) -> int:
+        """Return a pointer to new memory.
+
+        It holds zeros, as a device's often does. Nothing promises that, so they count as
+        unwritten. The host's direct writes are not seen, so memory for those holds poison.
+        """
         if len(self._live) == MAX_ALLOCATIONS or size > MAX_ALLOCATION_BYTES:
             raise UsageError(
                 f"cannot allocate {size:,} bytes beside {len(self._live)} allocations; the limits "
@@ -49,11 +55,36 @@ class Allocations:
         words = np.frombuffer(
             self.windows.memory, np.uint64, size // 8 + 1, pointer - self.windows.start
         )
-        data = poison.fill(words, size)
-        if self._are_zeroed:
-            words[:] = 0
-        self._live[window] = Allocation(window, self._made, data)
+        data, written = words.view(np.uint8)[:size], None
+        if is_for_host and not self._are_zeroed:
+            data = poison.fill(words, size)
+        elif not self._are_zeroed:
+            written = np.zeros(size // 64 + 2, np.uint64).view(np.uint8)
+        self._live[window] = Allocation(window, self._made, data, written)
         return pointer
+
+    def fill(self, pointer: int, source: int, size: int) -> None:
+        """Note a copy by the runtime. One within the device keeps unwritten bytes unwritten."""
+        if (target := self._bits(pointer, size)) is None:
+            return
+        packed, skip = target
+        origin = self._bits(source, size)
+        bits = np.unpackbits(packed, bitorder="little")
+        if origin is None:
+            bits[skip:][:size] = 1
+        else:
+            bits[skip:][:size] = np.unpackbits(origin[0], bitorder="little")[origin[1] :][:size]
+        packed[:] = np.packbits(bits, bitorder="little")
+
+    def _bits(self, pointer: int, size: int) -> tuple[Array, int] | None:
+        """Return the bytes that hold a range's bits, and how many bits precede its first."""
+        allocation = self.at(pointer)
+        if allocation is None or allocation.written is None:
+            return None
+        start = pointer - self.windows.pointer(allocation.window)
+        if start < 0 or start + size > allocation.data.size:
+            return None
+        return allocation.written[start // 8 : (start + size + 7) // 8], start % 8
 
     def release(self, pointer: int) -> None:
         allocation = self.at(pointer)

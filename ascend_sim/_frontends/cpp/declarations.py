@@ -21,7 +21,7 @@ from ascend_sim._engine import isa
 from ascend_sim._engine.isa.adv.calls import ALL, NO_TENSOR
 from ascend_sim._engine.isa.forms import Form, Instruction
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, Core
+from ascend_sim._engine.machine.state import Core
 
 _METHODS = {
     "__new__": "make",
@@ -260,7 +260,7 @@ def instructions_header() -> str:
     lines += [f"constexpr int64_t {each.name.upper()} = {tags.tag_of(each)};" for each in DTYPES]
     lines.append("}\nnamespace layout {")
     lines.append(f"constexpr int64_t SITE_OFFSET = {offset_of(Core, 'site')};")
-    lines.append(f"constexpr int64_t BUFFERS = {FIRST_UB_BUFFER + MAX_BUFFERS};\n}}")
+    lines.append("}")
     for namespace, library in libraries().items():
         lines += [f"namespace isa{namespace and f'::{namespace}'} {{", *_definitions(library), "}"]
     lines.append(f"namespace isa::adv {{\nconstexpr int64_t ALL = {ALL};")

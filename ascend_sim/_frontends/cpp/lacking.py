@@ -12,7 +12,7 @@ _FAMILIES = {
     "950's register API": r"Reg|MicroAPI|RegTensor|MaskReg|__VEC_SCOPE__|__simd_vf__|asc_vf_call",
     "950's SIMT API": r"Simt|__simt_vf__|threadIdx|blockIdx|blockDim|gridDim",
     "communication between chips, which is not modelled": r"Hccl\w*",
-    "the ACL runtime, of which ascend-sim has devices, streams, events and memory": r"acl\w+",
+    "the ACL runtime, of which ascend-sim has devices, streams, memory and capture": r"acl\w+",
     "the vendor compiler's intrinsics; use the Ascend C call": (
         r"copy_(?:gm|ubuf|cbuf)_to_\w+|v(?:add|sub|mul|div|conv|cmp|sel|max|min|exp|ln|abs|cadd|cg"
         r"|copy|brcb|gather|reduce|ector_dup)\w*|set_(?:vector_mask|mask_\w+|atomic_\w+|ctrl)"

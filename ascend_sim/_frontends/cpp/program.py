@@ -49,7 +49,8 @@ class _Request(ctypes.Structure):
 
 class _Services(ctypes.Structure):
     _fields_ = (
-        ("allocate", ctypes.CFUNCTYPE(_WORD, _WORD)),
+        ("allocate", ctypes.CFUNCTYPE(_WORD, _WORD, ctypes.c_bool)),
+        ("fill", ctypes.CFUNCTYPE(None, _WORD, _WORD, _WORD)),
         ("release", ctypes.CFUNCTYPE(ctypes.c_bool, _WORD)),
         ("holds", ctypes.CFUNCTYPE(ctypes.c_bool, _WORD, _WORD)),
         ("is_device", ctypes.CFUNCTYPE(ctypes.c_bool, _WORD)),
@@ -129,6 +130,7 @@ class Session:
         self._services = _Services.in_dll(self._runtime, "ascend_sim_services")
         functions: dict[str, Callable[..., object]] = {
             "allocate": self._allocations.allocate,
+            "fill": self._allocations.fill,
             "release": self._allocations.release,
             "holds": self._allocations.require_room,
             "is_device": self._allocations.is_device,
@@ -181,8 +183,12 @@ class Session:
         tensors = self._tensors(request, self._program.parameters.get(name, ()))
         windows = [allocation.window for allocation in tensors.values()]
         registers = Registers(self._services.tiling_key)
+        memory = GlobalMemory({label: allocation.data for label, allocation in tensors.items()})
+        for tensor, allocation in zip(memory.tensors, tensors.values(), strict=True):
+            if allocation.written is not None and self._device.check:
+                tensor.adopt_shadow(allocation.written)
         invocation = Invocation(
-            memory=GlobalMemory({label: allocation.data for label, allocation in tensors.items()}),
+            memory=memory,
             sources=self._library,
             load=lambda: machine_code(
                 self._runtime,

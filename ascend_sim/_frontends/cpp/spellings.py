@@ -31,6 +31,7 @@ _NOT_THE_VENDORS = (
     "conversions",
     "features",
     "registers",
+    "scalar_unit",
     "strided",
 )
 """The modules of `isa` whose instructions Ascend C has no name for, or spells by hand."""

@@ -181,19 +181,35 @@ def _with_helpers(code: CodeType) -> CodeType:
     return code.replace(co_consts=tuple(map(filled, code.co_consts)))
 
 
-def with_chip_floats(function: Function) -> Function:
-    """Return the function as it is, if its source is missing or has been edited since."""
+def _from_source(function: Function) -> tuple[CodeType, CodeType] | None:
     code = function.__code__
     source = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    found = _functions(source, code.co_filename).get((code.co_qualname, code.co_firstlineno))
-    if found is None or _gist(found[0]) != _gist(code):
+    return _functions(source, code.co_filename).get((code.co_qualname, code.co_firstlineno))
+
+
+def with_plain_asserts(function: Function) -> Function:
+    """Undo pytest's rewriting of `assert`, which calls what no kernel can."""
+    is_rewritten = any("@pytest_ar" in each.co_names for each in _codes(function.__code__))
+    found = _from_source(function) if is_rewritten else None
+    return function if found is None else _with_code(function, found[0])
+
+
+def with_chip_floats(function: Function) -> Function:
+    """Return the function as it is, if its source is missing or has been edited since."""
+    found = _from_source(function)
+    if found is None or _gist(found[0]) != _gist(function.__code__):
         return function
+    return _with_code(function, _with_helpers(found[1]))
+
+
+def _with_code(function: Function, code: CodeType) -> Function:
     twin = FunctionType(
-        _with_helpers(found[1]),
+        code,
         function.__globals__,
         function.__name__,
         function.__defaults__,
         function.__closure__,
     )
     twin.__kwdefaults__ = function.__kwdefaults__
+    twin.__annotations__ = function.__annotations__
     return twin

@@ -34,7 +34,7 @@ from ascend_sim._engine.isa.forms import (
 from ascend_sim._engine.machine.state import attached
 from ascend_sim._frontends.python.aliases import Aliases, Returns
 from ascend_sim._frontends.python.arguments import Arguments
-from ascend_sim._frontends.python.debugging import running, with_chip_floats
+from ascend_sim._frontends.python.debugging import running, with_chip_floats, with_plain_asserts
 from ascend_sim._frontends.python.entry import entry_module
 from ascend_sim._frontends.python.instances import is_kernel_class
 from ascend_sim._frontends.python.messages import explain, site_of
@@ -104,7 +104,8 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         self.name = function.__name__
         self.parameters = inspect.signature(function)
         self.options = Options(**options)
-        self._function: Function = function
+        self._function: Function = with_plain_asserts(function)
+        self.__wrapped__ = self._function
         self._units: dict[tuple[object, ...], tuple[Reads, Unit]] = {}
         self._entries: dict[ArgTypes, tuple[Reads, int]] = {}
         self.returns = Returns()

@@ -46,7 +46,7 @@ class Examination:
         self.sightings: dict[Hashable, Sighting] = {}
         self.build_error: CompileError | None = None
         self.is_unsure = False
-        """Whether all the calls are guesses, of which none was clean."""
+        """Whether all the calls are guesses, and each fails as one of the wrong shapes would."""
         self.refusal: SimError | None = None
         """Why the plainest call was refused, if none was accepted."""
 
@@ -61,6 +61,11 @@ class Examination:
     def run(self, max_calls: int) -> None:
         seeds = self._seeds()
         if not seeds or self._findings(seeds[0]) is None:
+            return
+        if self.is_unsure:
+            # What follows from a call that may be nonsense, or from variations of it, is noise.
+            self._run(seeds[0])
+            self.sightings = dict(itertools.islice(self.sightings.items(), 1))
             return
         chosen = _within_budget(scheduled(self._edges, seeds), max_calls)
         self._build_all(chosen)
@@ -82,14 +87,18 @@ class Examination:
         guesses = guessed_calls(subject, written[:_MAX_NEAR_MISSES])
         runnable = filter(None, map(self._edges.small_enough, guesses))
         plainest: list[Planned] = []
+        fitting: list[Planned] = []
         for guess in itertools.islice(runnable, _MAX_GUESSES_RUN):
             # A tiling function accepts much nonsense, on which the kernel then fails.
-            if not any(each.severity == "error" for each in self._findings(guess) or ()):
+            errors = [each for each in self._findings(guess) or () if each.severity == "error"]
+            if not errors:
                 return [guess]
             plainest = plainest or [guess]
-        self.is_unsure = bool(plainest)
+            if not (fitting or any(_may_blame_the_call(each) for each in errors)):
+                fitting = [guess]
+        self.is_unsure = bool(plainest) and not fitting
         self.refusal = None if plainest else subject.first_refusal
-        return plainest
+        return fitting or plainest
 
     def _build_all(self, chosen: Sequence[Planned]) -> None:
         kernels = self._subject.source.kernels(self._subject.soc)
@@ -142,6 +151,11 @@ class Examination:
                     break
             else:
                 return
+
+
+def _may_blame_the_call(finding: Finding) -> bool:
+    """Shapes that disagree send a kernel astray. They do not take its flags away."""
+    return finding.kind in ("out-of-bounds", "unwritten-output", "crash", "runaway")
 
 
 def _smaller(call: Call) -> Iterable[Call]:

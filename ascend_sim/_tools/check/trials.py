@@ -123,6 +123,9 @@ class Trials:
         ports = self._subject.prototype.outputs
         may_skip = self._has_indices(planned) or any(port.is_sized_by_kernel for port in ports)
         for finding in launch.findings:
+            if self._has_indices(planned) and _is_refusal(finding):
+                yield replace(finding, severity="warning", note="it may refuse the made-up indices")
+                continue
             if finding.kind != "unwritten-output":
                 yield finding
                 continue
@@ -170,6 +173,11 @@ def _first_of_each_kind(findings: Iterable[Finding]) -> Iterable[Finding]:
     for finding in findings:
         first.setdefault((finding.kind, finding.severity), finding)
     return first.values()
+
+
+def _is_refusal(finding: Finding) -> bool:
+    """Say whether the kernel stopped itself, as it does to refuse the values of its inputs."""
+    return finding.message.startswith(("the assertion ", "the kernel called trap()"))
 
 
 def _is_junk(tensor: Any) -> bool:

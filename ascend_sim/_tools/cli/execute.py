@@ -54,7 +54,7 @@ def execute(
         bool, typer.Option("--debug", help="Build for gdb, and run on one thread.")
     ] = False,
     zero_memory: Annotated[
-        bool, typer.Option("--zero-memory", help="New device memory holds zeros, and not junk.")
+        bool, typer.Option("--zero-memory", help="New device memory counts as written zeros.")
     ] = False,
     max_instructions: Annotated[
         int, typer.Option(min=1, help="What a block may spend before it is a runaway.")

@@ -36,3 +36,13 @@ __global__ __aicore__ void misbehave(GM_ADDR y, int32_t how, int64_t number) {
     }
     Gm<int32_t>(y).SetValue(0, 7);
 }
+
+__global__ __aicore__ void from_table(GM_ADDR y, int32_t isWrite) {
+    constexpr static __gm__ float TABLE[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+    GlobalTensor<float> table;
+    table.SetGlobalBuffer(const_cast<__gm__ float*>(TABLE));
+    LocalTensor<float> tile = Ub<float>(8);
+    DataCopy(tile, table, 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(isWrite != 0 ? table : Gm<float>(y), tile, 8);
+}

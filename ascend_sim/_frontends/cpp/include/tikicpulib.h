@@ -9,7 +9,7 @@ namespace AscendC {
 
 using ::KernelMode;
 
-inline void* GmAlloc(size_t size) { return ascend_sim::services().allocate(size); }
+inline void* GmAlloc(size_t size) { return ascend_sim::services().allocate(size, true); }
 inline void GmFree(void* pointer) { ascend_sim::services().release(pointer); }
 
 inline void SetKernelMode(KernelMode mode) {

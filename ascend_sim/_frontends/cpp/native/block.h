@@ -26,15 +26,6 @@ struct PendingStore {
     int64_t site;
 };
 
-struct Range {
-    uintptr_t start;
-    uintptr_t end;
-
-    bool holds(uintptr_t address, size_t size) const {
-        return address >= start && address < end && size <= end - address;
-    }
-};
-
 struct Block {
     const Launch* launch;
     uintptr_t stack_top;
@@ -48,7 +39,6 @@ struct Block {
     int32_t status;
     const char* fatal_signal;
     Registers registers;
-    int32_t user_tags[layout::BUFFERS];
     sigjmp_buf exit;
 };
 

@@ -78,8 +78,6 @@ void end_call(int32_t status) {
 
 Registers& registers() { return block_in_hand().registers; }
 
-int32_t& user_tag(int64_t buffer) { return block_in_hand().user_tags[buffer]; }
-
 void crash(const char* format, ...) {
     char reason[1024];
     va_list arguments;

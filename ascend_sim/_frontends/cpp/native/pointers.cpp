@@ -62,6 +62,7 @@ struct Search {
     uintptr_t code;
     uintptr_t address;
     Range found;
+    bool is_constant;
 };
 
 // Looks for the address among the variables of the library that holds the kernel's code.
@@ -77,7 +78,10 @@ int search_library(dl_phdr_info* library, size_t /*size*/, void* data) {
         const Range range{start, start + segment.p_memsz};
         if (segment.p_type == PT_LOAD || segment.p_type == PT_TLS) {
             has_code = has_code || range.holds(search.code, 1);
-            found = range.holds(search.address, 1) ? range : found;
+            if (range.holds(search.address, 1)) {
+                found = range;
+                search.is_constant = segment.p_type == PT_LOAD && (segment.p_flags & PF_W) == 0;
+            }
         }
     }
     search.found = has_code ? found : Range{};
@@ -90,7 +94,7 @@ __attribute__((noinline)) void store(Block& block, uintptr_t address, size_t siz
         block.store = {address, size, site_of(0, __builtin_frame_address(0), block.stack_top)};
         return;
     }
-    Search search{reinterpret_cast<uintptr_t>(block.launch->run), address, {}};
+    Search search{reinterpret_cast<uintptr_t>(block.launch->run), address, {}, false};
     dl_iterate_phdr(search_library, &search);
     block.own_data = search.found;
     if (!search.found.holds(address, size)) {
@@ -151,9 +155,18 @@ Place global_place(const volatile void* pointer) {
             tensor < 0 ? 0 : static_cast<int64_t>(address - launch.pointer_of_tensor[tensor])};
 }
 
+Range constants_around(uintptr_t address) {
+    if (running == nullptr || address == 0) {
+        return {};
+    }
+    Search search{reinterpret_cast<uintptr_t>(running->launch->run), address, {}, false};
+    dl_iterate_phdr(search_library, &search);
+    return search.is_constant ? search.found : Range{};
+}
+
 void* global_pointer(Place place) {
     if (place.tensor < 0) {
-        return nullptr;
+        return reinterpret_cast<void*>(place.offset);
     }
     return reinterpret_cast<void*>(running->launch->pointer_of_tensor[place.tensor] + place.offset);
 }

@@ -1,6 +1,6 @@
 // The ACL runtime: one device, its memory, streams and events.
 //
-// Every call is complete when it returns, so there is never anything to wait for.
+// Outside a capture, every call is complete when it returns, so there is nothing to wait for.
 #pragma once
 
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 
 #include "ascend_sim/kernel/half.h"
 #include "ascend_sim/services.h"
+#include "ascend_sim/streams.h"
 
 using aclError = int;
 using aclrtContext = void*;
@@ -20,6 +21,10 @@ constexpr aclError ACL_ERROR_NONE = 0;
 constexpr aclError ACL_ERROR_INVALID_PARAM = 100000;
 constexpr aclError ACL_ERROR_RT_INVALID_DEVICEID = 107001;
 constexpr aclError ACL_ERROR_BAD_ALLOC = 200000;
+
+constexpr uint32_t ACL_EVENT_SYNC = 1;
+constexpr uint32_t ACL_EVENT_CAPTURE_STREAM_PROGRESS = 2;
+constexpr uint32_t ACL_EVENT_TIME_LINE = 8;
 
 enum aclrtMemMallocPolicy : uint8_t {
     ACL_MEM_MALLOC_HUGE_FIRST,
@@ -77,12 +82,21 @@ aclError answer(T* place, U value) {
     return status_of(place != nullptr);
 }
 
-// A context, a stream or an event. It holds the moment that an event records.
-inline aclError make_handle(void** handle) { return answer(handle, new double()); }
+inline aclError make_handle(void** handle) { return answer(handle, new Handle()); }
 
 inline aclError drop_handle(void* handle) {
-    delete static_cast<double*>(handle);
+    delete handle_of(handle);
     return status_of(handle != nullptr);
+}
+
+// A call that is captured has yet to fail.
+template <typename Call>
+aclError submit_call(void* stream, const char* name, Call call) {
+    if (stream == nullptr || !handle_of(stream)->is_capturing()) {
+        return call();
+    }
+    submit(stream, {name, call});
+    return ACL_SUCCESS;
 }
 
 }  // namespace ascend_sim
@@ -117,6 +131,12 @@ inline aclError aclrtSetCurrentContext(aclrtContext context) {
 inline aclError aclrtCreateStream(aclrtStream* stream) { return ascend_sim::make_handle(stream); }
 inline aclError aclrtDestroyStream(aclrtStream stream) { return ascend_sim::drop_handle(stream); }
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascend_sim::make_handle(event); }
+inline aclError aclrtCreateEventWithFlag(aclrtEvent* event, uint32_t /*flag*/) {
+    return aclrtCreateEvent(event);
+}
+inline aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t flag) {
+    return aclrtCreateEventWithFlag(event, flag);
+}
 inline aclError aclrtDestroyEvent(aclrtEvent event) { return ascend_sim::drop_handle(event); }
 
 inline aclError aclrtSynchronizeDevice() { return ACL_SUCCESS; }
@@ -127,20 +147,32 @@ inline aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t /*
 inline aclError aclrtSynchronizeEvent(aclrtEvent event) {
     return ascend_sim::status_of(event != nullptr);
 }
-inline aclError aclrtStreamWaitEvent(aclrtStream /*stream*/, aclrtEvent event) {
+
+// A stream joins a capture by waiting for an event of it.
+inline aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
+    if (stream != nullptr && event != nullptr && ascend_sim::handle_of(event)->is_capturing()) {
+        ascend_sim::handle_of(stream)->capture = ascend_sim::handle_of(event)->capture;
+    }
     return aclrtSynchronizeEvent(event);
 }
 
 // Events measure the estimated time of the launches between them.
-inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream /*stream*/) {
-    return ascend_sim::answer(static_cast<double*>(event), ascend_sim::services().elapsed_us());
+inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
+    if (event == nullptr) {
+        return ACL_ERROR_INVALID_PARAM;
+    }
+    *ascend_sim::handle_of(event) = {
+        ascend_sim::services().elapsed_us(),
+        stream != nullptr ? ascend_sim::handle_of(stream)->capture : nullptr};
+    return ACL_SUCCESS;
 }
 
 inline aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent end) {
     if (start == nullptr || end == nullptr) {
         return ACL_ERROR_INVALID_PARAM;
     }
-    const double microseconds = *static_cast<double*>(end) - *static_cast<double*>(start);
+    const double microseconds =
+        ascend_sim::handle_of(end)->moment - ascend_sim::handle_of(start)->moment;
     return ascend_sim::answer(milliseconds, static_cast<float>(microseconds / 1000));
 }
 
@@ -148,7 +180,7 @@ inline aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy /*p
     if (devPtr == nullptr || size == 0) {
         return ACL_ERROR_INVALID_PARAM;
     }
-    *devPtr = ascend_sim::services().allocate(size);
+    *devPtr = ascend_sim::services().allocate(size, false);
     return *devPtr != nullptr ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
 }
 
@@ -179,12 +211,14 @@ inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t c
         return ACL_ERROR_INVALID_PARAM;
     }
     memmove(dst, src, count);
+    ascend_sim::services().fill(dst, src, count);
     return ACL_SUCCESS;
 }
 
 inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
-                                 aclrtMemcpyKind kind, aclrtStream /*stream*/) {
-    return aclrtMemcpy(dst, destMax, src, count, kind);
+                                 aclrtMemcpyKind kind, aclrtStream stream) {
+    return ascend_sim::submit_call(stream, "aclrtMemcpyAsync",
+                                   [=] { return aclrtMemcpy(dst, destMax, src, count, kind); });
 }
 
 inline aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
@@ -194,15 +228,19 @@ inline aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t
         return ACL_ERROR_INVALID_PARAM;
     }
     memset(devPtr, value, count);
+    ascend_sim::services().fill(devPtr, nullptr, count);
     return ACL_SUCCESS;
 }
 
 inline aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count,
-                                 aclrtStream /*stream*/) {
-    return aclrtMemset(devPtr, maxCount, value, count);
+                                 aclrtStream stream) {
+    return ascend_sim::submit_call(stream, "aclrtMemsetAsync",
+                                   [=] { return aclrtMemset(devPtr, maxCount, value, count); });
 }
 
 inline float aclFloat16ToFloat(aclFloat16 value) { return __builtin_bit_cast(half, value); }
 inline aclFloat16 aclFloatToFloat16(float value) {
     return __builtin_bit_cast(aclFloat16, half(value));
 }
+
+#include "acl/acl_capture.h"

@@ -95,6 +95,18 @@ struct Place {
 Place global_place(const volatile void* pointer);
 void* global_pointer(Place place);
 
+struct Range {
+    uintptr_t start;
+    uintptr_t end;
+
+    bool holds(uintptr_t address, size_t size) const {
+        return address >= start && address < end && size <= end - address;
+    }
+};
+
+// Returns the kernel's read-only data that holds an address, or an empty range.
+Range constants_around(uintptr_t address);
+
 // The low 32 bits of a pointer to the UB are the address that the chip would use.
 void* ub_pointer(int64_t address);
 
@@ -106,8 +118,6 @@ struct Registers {
     void* pipe;
 };
 Registers& registers();
-
-int32_t& user_tag(int64_t buffer);
 
 [[noreturn]] void crash(const char* format, ...);
 int print(const char* format, ...);

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "ascend_sim/services.h"
+#include "ascend_sim/streams.h"
 
 namespace ascend_sim {
 
@@ -27,17 +28,23 @@ const void* pointer_in(const T& argument) {
     }
 }
 
-// What `kernel<<<blocks, ub, stream>>>` stands for. A launch is over when its call returns.
+// What `kernel<<<blocks, ub, stream>>>` stands for.
 template <typename Kernel>
 struct Launcher {
     const char* name;
     Kernel kernel;
     int64_t blocks;
+    void* stream;
     const char* file;
     int64_t line;
 
     template <typename... Args>
     void operator()(Args... args) const {
+        submit(stream, {name, [*this, args...] { launch(args...); }});
+    }
+
+    template <typename... Args>
+    void launch(Args... args) const {
         std::tuple<Kernel, std::tuple<Args...>> bound{kernel, {args...}};
         const void* const pointers[] = {pointer_in(args)..., nullptr};
         void (*const run)(void*) = [](void* closure) {
@@ -59,9 +66,9 @@ struct Ignored {
 
 template <typename Kernel>
 Launcher<Kernel> launcher(const char* name, Kernel kernel, int64_t blocks, Ignored /*ub*/ = {},
-                          Ignored /*stream*/ = {}, const char* file = __builtin_FILE(),
+                          void* stream = nullptr, const char* file = __builtin_FILE(),
                           int64_t line = __builtin_LINE()) {
-    return {name, kernel, blocks, file, line};
+    return {name, kernel, blocks, stream, file, line};
 }
 
 }  // namespace ascend_sim

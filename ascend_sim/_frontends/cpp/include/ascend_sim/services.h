@@ -18,7 +18,11 @@ struct LaunchRequest {
 };
 
 struct Services {
-    void* (*allocate)(uint64_t size);
+    // Memory that the host writes directly holds poison. Any other holds zeros, which count as
+    // unwritten until `fill` or a kernel writes them.
+    void* (*allocate)(uint64_t size, bool is_for_host);
+    // `source` is null, or where the bytes came from.
+    void (*fill)(const void* pointer, const void* source, uint64_t size);
     // These return false, and leave the reason for `recent_error`, if the memory is not right.
     bool (*release)(void* pointer);
     bool (*holds)(const void* pointer, uint64_t size);

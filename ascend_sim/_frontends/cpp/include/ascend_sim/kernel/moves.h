@@ -89,13 +89,7 @@ void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList,
 template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& params) {
-    uint64_t dstList[NCHW_CONV_ADDR_LIST_SIZE];
-    uint64_t srcList[NCHW_CONV_ADDR_LIST_SIZE];
-    for (int row = 0; row < NCHW_CONV_ADDR_LIST_SIZE; ++row) {
-        dstList[row] = dst.GetValue(row);
-        srcList[row] = src.GetValue(row);
-    }
-    TransDataTo5HD<T>(dstList, srcList, params);
+    isa::trans_data_to_5hd(dst, src, params, ascend_sim::dtype_of<T>);
 }
 
 template <typename T, bool isSetMask = true>

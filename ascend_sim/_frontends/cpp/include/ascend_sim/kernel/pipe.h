@@ -151,10 +151,14 @@ public:
     }
 
     template <typename T>
-    void EnQue(const LocalTensor<T>& /*tensor*/) const {}
+    void EnQue(const LocalTensor<T>& tensor) const {
+        handle().enque(tensor);
+    }
 
     template <typename T>
-    void FreeTensor(const LocalTensor<T>& /*tensor*/) const {}
+    void FreeTensor(const LocalTensor<T>& tensor) const {
+        handle().free_tensor(tensor);
+    }
 
     void InitStartBufHandle(TBufHandle /*first*/, uint8_t num, uint32_t /*len*/) {
         if (num != 1) {

@@ -6,15 +6,6 @@
 
 namespace AscendC {
 
-inline void InitSocState() {
-    SetAtomicNone();
-    SetMaskNorm();
-    ResetMask();
-#if __NPU_ARCH__ == 3510
-    SetDeqScale(1.0);
-#endif
-}
-
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline void GetArchVersion(uint32_t& coreVersion) { coreVersion = __CCE_AICORE__; }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }

@@ -49,10 +49,14 @@ namespace ascend_sim {
 
 inline isa::GlobalAddress address_of(const volatile void* pointer, isa::DataType dtype) {
     const Place place = global_place(pointer);
-    if (place.tensor < 0) {
-        return {{0, 0, dtype.tag, 0}};
+    if (place.tensor >= 0) {
+        return isa::pointer_into(place.tensor, place.offset, dtype);
     }
-    return isa::pointer_into(place.tensor, place.offset, dtype);
+    const auto address = reinterpret_cast<uintptr_t>(pointer);
+    if (const Range constants = constants_around(address); constants.end != 0) {
+        return isa::pointer_to_constant(address, constants.start, constants.end, dtype);
+    }
+    return {{0, 0, dtype.tag, 0}};
 }
 
 // Elements move as integers, so that every bit of a NaN is kept.
@@ -155,9 +159,8 @@ public:
         *this = src[offset].template ReinterpretCast<T>();
     }
 
-    // A tag belongs to the buffer, so that it passes through a queue.
-    void SetUserTag(TTagType tag) const { ascend_sim::user_tag(owner) = tag; }
-    TTagType GetUserTag() const { return ascend_sim::user_tag(owner); }
+    void SetUserTag(TTagType tag) const { set_user_tag(tag); }
+    TTagType GetUserTag() const { return static_cast<TTagType>(get_user_tag()); }
 
 private:
     void assign(const isa::LocalTensor& view) { isa::LocalTensor::operator=(view); }
