@@ -85,6 +85,7 @@ def test_repeat_reduce_sum():
 @asc.jit
 def positive(count: int):
     assert count > 0
+    assert asc.DataType("int16").sizeof() == 2
 
 
 @pytest.mark.parametrize("debug", [False, True])

@@ -14,15 +14,17 @@ from llvmlite import ir as llir
 from numba.core import ir, types
 from numba.core.ir_utils import build_definitions
 
+from ascend_sim._base.errors import UsageError
 from ascend_sim._compile.callees import ArgTypes, Callee, Values, refuse
 from ascend_sim._compile.records import Record, ValueType
 from ascend_sim._compile.units import Emitter, assignments, fold_names, is_expression
+from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import MUTATORS
 from ascend_sim._frontends.python.aliases import Aliases
 from ascend_sim._frontends.python.instances import Instances
 from ascend_sim._frontends.python.printing import rewrite_prints
 from ascend_sim._frontends.python.scalars import count_turns, guard_unassigned, rewrite_scalars
-from ascend_sim._frontends.python.statements import call, origin_of, refusal
+from ascend_sim._frontends.python.statements import call, constant_of, origin_of, refusal
 
 _PYTHON_ONLY = (builtins.print, builtins.breakpoint, builtins.input)
 _REFUSED_STATEMENTS = {"DELETE_FAST": "del", "PUSH_EXC_INFO": "try or with"}
@@ -86,6 +88,19 @@ class _Mutations:
         yield ir.Assign(value, origin, loc)
 
 
+def _fold_named_types(body: ir.FunctionIR) -> None:
+    """Turn each `DataType("int32")` into its value, since compiled code has no strings."""
+    for assignment in assignments(body):
+        value = assignment.value
+        if is_expression(value, "call") and constant_of(body, value.func, None) is DataType:
+            names = [constant_of(body, each, None) for each in value.args]
+            if len(names) == 1 and isinstance(names[0], str):
+                try:
+                    assignment.value = ir.Global("dtype", DataType(names[0]), value.loc)
+                except UsageError as error:
+                    raise refusal(str(error), value.loc) from None
+
+
 def _refuse_unsupported(body: ir.FunctionIR) -> None:
     """Refuse what Numba would compile with another meaning than Python's."""
     code = body.func_id.code
@@ -133,6 +148,7 @@ def rewrite_kernel(
         fold_names(function)
         function._definitions = build_definitions(function.blocks)
         rewrite_prints(function)
+        _fold_named_types(function)
         _refuse_unsupported(function)
 
     def vet(callee: Any, inner: ir.FunctionIR) -> None:
