@@ -23,7 +23,7 @@ def racy(x: asc.GlobalAddress, talks: bool):
         print(f"core {block} of {asc.get_block_num()}:", 0.5, block > 0, "{}", sep=" | ")
         asc.printf("%s %03ld %.2f %x%%\n", "text", block, 0.126, 255)
         asc.dump_tensor(tile, 7, 10)
-        asc.dump_tensor(source[4:], 8, 6, 2)
+        asc.dump_tensor(source[4:], 8, 6, shape_info=asc.ShapeInfo((3, 2)))
     asc.exp(tile, tile, 8)
 
 

@@ -65,7 +65,7 @@ def merge_twice(data: asc.GlobalAddress):
     asc.data_copy(source, memory, 32)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     lists = asc.MrgSortSrcList(source, source[4:], source[8:], source[12:])
-    asc.mrg_sort(merged, lists, asc.MrgSort4Info([2, 2, 2, 2], repeat_times=2))
+    asc.mrg_sort(merged, lists, [2, 2, 2, 2], [0, 0, 0, 0], 0b1111, 2)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     asc.data_copy(memory, merged, 32)
 

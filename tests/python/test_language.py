@@ -15,7 +15,6 @@ from support import assert_same_bits, random
 
 import ascend_sim as sim
 from ascend_sim import asc
-from ascend_sim._engine.isa.forms import Instruction
 from ascend_sim._runtime.device import default_device
 from ascend_sim.asc.lib import runtime
 from ascend_sim.asc.runtime import config
@@ -272,8 +271,8 @@ OTHER_FORMS = {
 
 
 def forms_of(member):
-    call = member if isinstance(member, Instruction) else vars(type(member))["__call__"]
-    is_declared = isinstance(call, Instruction)
+    call = member if hasattr(member, "forms") else vars(type(member))["__call__"]
+    is_declared = hasattr(call, "forms")
     forms = [form.parameters for form in call.forms] if is_declared else [inspect.signature(call)]
     return [[name for name in form.parameters if name != "self"] for form in forms]
 

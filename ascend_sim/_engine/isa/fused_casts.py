@@ -39,13 +39,21 @@ def _begin(op: int, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor) -> C
 class Narrowing(Record):
     """`dst = f(src0, src1)` on pipe V, rounded to nearest in a type of half the width.
 
-    A repeat has the sources' lanes, so a dense `dst` has a repeat stride of 4.
+    A repeat has the sources' lanes, so a dense `dst` has a repeat stride of 4. A count
+    always sets the mask.
     """
 
     _op: int
 
     @form
-    def __call__(self, dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, count: int) -> None:
+    def __call__(
+        self,
+        dst: LocalTensor,
+        src0: LocalTensor,
+        src1: LocalTensor,
+        count: int,
+        is_set_mask: bool = True,
+    ) -> None:
         run_count(_begin(self._op, dst, src0, src1), count)
 
     @form

@@ -12,8 +12,8 @@ from ascend_sim._compile.memory import least, most, move_bytes, uint8s
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.checks.unknowns import is_unknown
-from ascend_sim._engine.isa.forms import instruction
-from ascend_sim._engine.isa.tensors import View
+from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.tensors import ShapeInfo, View
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import NO_BUFFER, Core, current_core, reserve
 
@@ -86,7 +86,7 @@ def write_note(kind: int, host: int, size: int) -> None:
         move_bytes(payload, host, size)
 
 
-@instruction
+@form
 def write_tensor(tensor: View, desc: int, dump_size: int, width: int = 0) -> None:
     """Note as many of a tensor's first elements as it has, for rows of `width`."""
     core = current_core()
@@ -118,3 +118,9 @@ def write_tensor(tensor: View, desc: int, dump_size: int, width: int = 0) -> Non
         if has_value:
             target = payload + _DUMP_BYTES + index * element.length
             move_bytes(target, element.address + buffer.host, element.length)
+
+
+@form
+def write_tensor(tensor: View, desc: int, dump_size: int, shape_info: ShapeInfo) -> None:
+    rows, columns = shape_info.shape
+    write_tensor(tensor, desc, least(dump_size, rows * columns), columns)

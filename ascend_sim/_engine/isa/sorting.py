@@ -11,7 +11,7 @@ from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtyp
 from ascend_sim._engine.datapath.vectors import begin_vector
 from ascend_sim._engine.isa.copies import data_copy
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import instruction, pure
+from ascend_sim._engine.isa.forms import form, instruction, pure
 from ascend_sim._engine.isa.gathers import gather_mask
 from ascend_sim._engine.isa.params import GatherMaskParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
@@ -100,22 +100,24 @@ def _time_merge(core: Core, pairs: int) -> None:
         time_vector(core, (pairs + GROUP - 1) // GROUP, tags.FLOAT32)
 
 
-@instruction
-def mrg_sort(dst: LocalTensor, src: MrgSortSrcList, params: MrgSort4Info) -> None:
+@form
+def mrg_sort(dst: LocalTensor, sort_list: MrgSortSrcList, params: MrgSort4Info) -> None:
     """Merge two to four sorted lists of pairs, on pipe V. Of equal scores the earlier list's wins.
 
     With `if_exhausted_suspension` it stops when a list runs out. Each repeat moves on by the
-    length of all four lists.
+    length of all four lists. A kernel's lists are values, so `sorted_num` is not filled in: call
+    `get_mrg_sort_result`.
     """
     core = _begin_merge(dst)
     if params.valid_bit not in (0b11, 0b111, _ALL_LISTS):
         report(core, _BAD_VALID_BIT, params.valid_bit)
     require_range(core, "repeat_times", params.repeat_times, 0, MAX_REPEATS)
     lists = 2 + (params.valid_bit > 0b11) + (params.valid_bit > 0b111)
-    tensors, lengths = (src.src1, src.src2, src.src3, src.src4), params.element_lengths
+    tensors = sort_list.src1, sort_list.src2, sort_list.src3, sort_list.src4
+    lengths = params.element_lengths
     is_regular = lists == MAX_LISTS and not params.if_exhausted_suspension
     for index in range(MAX_LISTS):
-        is_next = tensors[index]._address == src.src1._address + index * lengths[0] * PAIR_BYTES
+        is_next = tensors[index]._address == tensors[0]._address + index * lengths[0] * PAIR_BYTES
         is_regular &= is_next and lengths[index] == lengths[0]
     if params.repeat_times > 1 and not is_regular:
         report(core, _CANNOT_REPEAT)
@@ -128,6 +130,20 @@ def mrg_sort(dst: LocalTensor, src: MrgSortSrcList, params: MrgSort4Info) -> Non
         for index in range(lists):
             pairs += core.block.modes.merged[index]
     _time_merge(core, pairs)
+
+
+@form
+def mrg_sort(
+    dst: LocalTensor,
+    sort_list: MrgSortSrcList,
+    element_count_list: tuple[int, int, int, int],
+    sorted_num: tuple[int, int, int, int],
+    valid_bit: int,
+    repeat_time: int,
+    is_exhausted_suspension: bool = False,
+) -> None:
+    params = MrgSort4Info(element_count_list, is_exhausted_suspension, valid_bit, repeat_time)
+    mrg_sort(dst, sort_list, params)
 
 
 @instruction

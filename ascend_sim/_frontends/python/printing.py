@@ -17,9 +17,8 @@ from ascend_sim._compile.callees import ArgTypes, Call, Callee, Values, refuse
 from ascend_sim._compile.carriers import INTEGER, carrier_of, emit_text
 from ascend_sim._compile.layouts import WORD
 from ascend_sim._compile.units import Emitter, assignments, is_expression
-from ascend_sim._engine.isa.forms import Instruction
+from ascend_sim._engine.isa.forms import Form, Instruction
 from ascend_sim._engine.isa.output import NoteKind, ValueKind, write_note, write_tensor
-from ascend_sim._engine.isa.tensors import View
 from ascend_sim._engine.machine.state import attached
 from ascend_sim._frontends.python.statements import constant_of, origin_of, refusal
 from ascend_sim._runtime.output import as_printf, texts_of
@@ -111,16 +110,23 @@ class _Printf(Callee):
 
 
 class _DumpTensor(Callee):
-    """`dump_tensor(tensor, desc, dump_size, width=0)`: write elements to `launch.output`."""
+    """`dump_tensor(tensor, desc, dump_size, shape_info)`: write elements to `launch.output`.
+
+    The shape may be left out, or be just the `width` of a row.
+    """
 
     name = "dump_tensor"
 
     def resolve(self, args: ArgTypes, keywords: Mapping[str, types.Type]) -> Call:
         return cast(Instruction, write_tensor).resolve(args, keywords)
 
-    def __call__(self, tensor: View, desc: int, dump_size: int, width: int = 0) -> None:
+    @property
+    def forms(self) -> list[Form]:
+        return cast(Instruction, write_tensor).forms
+
+    def __call__(self, *args: Any, **keywords: Any) -> None:
         with _echoed(self.name):
-            write_tensor(tensor, desc, dump_size, width)
+            write_tensor(*args, **keywords)
 
 
 printf = _Printf()

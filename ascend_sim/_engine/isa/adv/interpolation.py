@@ -31,7 +31,7 @@ def bilinear_interpolation(
     dst_blk_stride: int,
     v_r_offset: int,
     v_repeat: int,
-    temp_buffer: OptionalTensor,
+    shared_tmp_buffer: OptionalTensor = None,
 ) -> None:
     """Sum `h_repeat` weighted repeats of gathered blocks, `v_repeat` times, in float16.
 
@@ -43,7 +43,7 @@ def bilinear_interpolation(
     require_range(core, "h_repeat", h_repeat, 1, MAX_REPEATS)
     require_range(core, "v_repeat", v_repeat, 0, 65535)
     need = 2 * REPEAT_BYTES + BLOCK_BYTES + SPREAD_BYTES
-    scratch = open_scratch(temp_buffer, need, vector(dst, 1), vector(src0, 1))
+    scratch = open_scratch(shared_tmp_buffer, need, vector(dst, 1), vector(src0, 1))
     total = dense(scratch, tags.FLOAT16, _BLOCKS, _LANES)
     term = dense(behind(scratch, total), tags.FLOAT16, _BLOCKS, _LANES)
     weights = dense(behind(scratch, term), tags.FLOAT16, 1, _BLOCKS if repeat_mode else 1)
