@@ -12,10 +12,13 @@ class Frozen(Mapping[str, Any]):
     """A mapping that cannot change and, unlike a mapping proxy, can be pickled."""
 
     def __init__(self, items: Mapping[str, Any]) -> None:
-        self._items = dict(items)
+        self._items: dict[str, Any] = items._items if isinstance(items, Frozen) else dict(items)
 
     def __getitem__(self, name: str) -> Any:
         return self._items[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._items
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._items)

@@ -34,7 +34,7 @@ def fill(words: Array, size: int) -> Array:
 
 
 def came_from_empty(address: int) -> bool:
-    return any(start <= address < end for start, end in _live.copy().items())
+    return bool(_live) and any(start <= address < end for start, end in _live.copy().items())
 
 
 def forget(address: int, size: int) -> None:

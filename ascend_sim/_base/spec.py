@@ -9,6 +9,7 @@ from ascend_sim._base.dtypes import DType, as_dtype
 from ascend_sim._base.errors import UsageError
 
 Shape = tuple[int, ...]
+_SEQUENCES = (tuple, Iterable)
 
 
 @dataclass(frozen=True, init=False)
@@ -32,7 +33,7 @@ class Spec:
 
     @property
     def nbytes(self) -> int:
-        return self.dtype.nbytes(self.size)
+        return self.dtype.nbytes(math.prod(self.shape))
 
     def __str__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
@@ -40,9 +41,9 @@ class Spec:
 
 def _as_shape(shape: int | Iterable[int]) -> Shape:
     try:
-        extents = tuple(map(operator.index, shape if isinstance(shape, Iterable) else (shape,)))
+        extents = tuple(map(operator.index, shape if isinstance(shape, _SEQUENCES) else (shape,)))
     except TypeError:
         raise UsageError(f"a shape is a sequence of integers, not {shape!r}") from None
-    if any(extent < 0 for extent in extents):
+    if extents and min(extents) < 0:
         raise UsageError(f"shape {extents} has a negative extent")
     return extents

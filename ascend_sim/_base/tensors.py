@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -24,7 +25,7 @@ def is_torch(value: object) -> bool:
 
 
 def is_tensor(value: object) -> bool:
-    return isinstance(value, np.ndarray | Spec | Packed) or hasattr(type(value), "__dlpack__")
+    return isinstance(value, (np.ndarray, Spec, Packed)) or hasattr(type(value), "__dlpack__")
 
 
 def _is_foreign(value: object) -> bool:
@@ -40,8 +41,13 @@ def lacks_data(value: object) -> bool:
 def spec_of(tensor: Tensor) -> Spec:
     if isinstance(tensor, Spec):
         return tensor
+    if type(tensor) is np.ndarray:
+        return _array_spec(tensor.shape, tensor.dtype)
     described = from_dlpack(tensor) if _is_foreign(tensor) else tensor
     return Spec(described.shape, described.dtype)
+
+
+_array_spec = lru_cache(maxsize=256)(Spec)
 
 
 def is_lazy_view(tensor: Tensor) -> bool:
@@ -57,6 +63,8 @@ def note_written(tensor: Tensor) -> None:
 
 def array_of(tensor: Tensor) -> Array:
     """Return an array that shares the tensor's memory, or a read-only copy of a lazy view."""
+    if type(tensor) is np.ndarray:
+        return tensor
     if isinstance(tensor, Packed):
         return tensor.data
     if not is_torch(tensor):

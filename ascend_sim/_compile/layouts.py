@@ -26,6 +26,8 @@ T = TypeVar("T")
 WORD = llir.IntType(64)
 ADDRESS = llir.IntType(8).as_pointer()
 
+_VECTOR = ctypes.c_double * 4
+_VECTOR_BYTES = ctypes.sizeof(_VECTOR)
 _SCALARS = {int: ctypes.c_int64, bool: ctypes.c_int64, float: ctypes.c_double}
 _STORED_AS = {
     ctypes.c_int64: types.int64,
@@ -54,8 +56,27 @@ L = TypeVar("L", bound=Layout)
 
 def layout(cls: type[L]) -> type[L]:
     hints = get_type_hints(cls, include_extras=True)
-    cls._fields_ = [(name, ctype_of(hint)) for name, hint in hints.items()]
+    fields: list[tuple[str, Any]] = []
+
+    def align() -> None:
+        if gap := -sum(ctypes.sizeof(ctype) for _, ctype in fields) % _VECTOR_BYTES:
+            fields.append((f"_gap{len(fields)}", ctypes.c_int64 * (gap // 8)))
+
+    for name, hint in hints.items():
+        if _has_vectors(ctype_of(hint)):
+            align()
+        fields.append((name, ctype_of(hint)))
+    if any(_has_vectors(ctype) for _, ctype in fields):
+        align()
+    cls._fields_ = fields
     return cls
+
+
+def _has_vectors(ctype: Any) -> bool:
+    """Four floats are loaded as one, which is slow if they lie across two cache lines."""
+    if issubclass(ctype, ctypes.Array):
+        return ctype is _VECTOR or _has_vectors(ctype._type_)
+    return any(_has_vectors(field) for _, field in getattr(ctype, "_fields_", ()))
 
 
 def ctype_of(hint: Any) -> Any:

@@ -159,6 +159,28 @@ def raise_to(target: Pointer[float], floor: Pointer[float]) -> None:
     """Raise each of four floats to at least its counterpart."""
 
 
+def _set_lane(at: Emitter, target: Any, base: Any, lane: Any, value: Any) -> None:
+    lanes = llir.VectorType(WORD, _QUAD.count)([WORD(each) for each in range(_QUAD.count)])
+    is_chosen = at.builder.icmp_signed("==", lanes, _splat(at, lane, _QUAD.count))
+    changed = at.builder.select(is_chosen, _splat(at, value, _QUAD.count), _load_quad(at, base))
+    at.builder.store(changed, _typed(at, target, _QUAD), align=8)
+
+
+@primitive(_set_lane)
+def set_lane(target: Pointer[float], base: Pointer[float], lane: int, value: float) -> None:
+    """Set four floats to `base`, but for one. A store of only that would stall the next load."""
+
+
+def _lanes_above(at: Emitter, first: llir.Value, second: llir.Value) -> llir.Value:
+    above = at.builder.fcmp_ordered(">", _load_quad(at, first), _load_quad(at, second))
+    return at.builder.zext(at.builder.bitcast(above, llir.IntType(_QUAD.count)), WORD)
+
+
+@primitive(_lanes_above, types.int64)
+def lanes_above(first: Pointer[float], second: Pointer[float]) -> int:
+    """Return a bit for each of four floats that exceeds its counterpart."""
+
+
 def _add_scaled(at: Emitter, target: Any, base: Any, amount: Any, scales: Any) -> None:
     scaled = at.builder.fmul(_splat(at, amount, _QUAD.count), _load_quad(at, scales))
     at.builder.store(at.builder.fadd(_load_quad(at, base), scaled), _typed(at, target, _QUAD), 8)

@@ -44,6 +44,8 @@ class _ExceptionInfo(ctypes.Structure):
     _fields_ = (("pickled", ctypes.c_void_p), ("size", ctypes.c_int32))
 
 
+_Result = ctypes.c_int64 * _RESULT_WORDS
+_Failure = ctypes.POINTER(_ExceptionInfo)
 _failures = threading.local()
 
 
@@ -113,16 +115,15 @@ def call_address(at: Emitter, address: llir.Value, sig: Any, values: Values) -> 
 
 
 @cache
-def _prototype(word_types: tuple[type, ...]) -> Any:
+def _callable(address: int, word_types: tuple[type, ...]) -> Any:
     words = [ctypes.c_double if kind is float else ctypes.c_int64 for kind in word_types]
-    return ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *words)
+    return ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, *words)(address)
 
 
 def enter(address: int, words: Sequence[Word]) -> Sequence[int]:
     """Call compiled code from Python, without the GIL, and return the words of its result."""
-    result = (ctypes.c_int64 * _RESULT_WORDS)()
-    raised = ctypes.POINTER(_ExceptionInfo)()
-    status = _prototype(tuple(map(type, words)))(address)(result, ctypes.byref(raised), *words)
+    result, raised = _Result(), _Failure()
+    status = _callable(address, tuple(map(type, words)))(result, ctypes.byref(raised), *words)
     if status <= 0:
         return result[:]
     if pending := vars(_failures).pop("pending", None):

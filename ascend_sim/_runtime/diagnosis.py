@@ -3,7 +3,8 @@
 import string
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
+from itertools import starmap
 from typing import Any
 
 from ascend_sim._base import poison
@@ -26,6 +27,7 @@ from ascend_sim._engine.machine.state import (
     REGISTERS,
     AccessKind,
     BufferState,
+    Core,
     Declaration,
     PipeIndex,
     Report,
@@ -37,6 +39,7 @@ from ascend_sim._runtime.policy import Policy
 from ascend_sim._runtime.races import search_races
 from ascend_sim._runtime.records import UbBuffer
 
+_ub_buffer = lru_cache(maxsize=1024)(UbBuffer)
 _VERBS = {
     AccessKind.READ: "reads",
     AccessKind.WRITE: "writes",
@@ -95,24 +98,26 @@ class Diagnosis:
 
     def ub(self) -> tuple[UbBuffer, ...]:
         """Return block 0's buffers."""
-        lists = (rows_of(core.declarations, Declaration) for core in self._outcome.cores)
-        return next(filter(None, (self._ub_buffers(rows, 0) for rows in lists)), ())
+        address = self._outcome.shared.first_core
+        if not address:
+            return ()
+        return self._ub_buffers(rows_of(Core.from_address(address).declarations, Declaration), 0)
 
     def _ub_buffers(self, declarations: Array, block: int) -> tuple[UbBuffer, ...]:
-        buffers = (
-            UbBuffer(self._sources.buffer_name(site), start, size, copies)
+        rows = [
+            (self._sources.buffer_name(site), start, size, copies)
             for site, start, size, copies, declarer in declarations.tolist()
             if declarer == block
-        )
-        return tuple(dict.fromkeys(buffers))
+        ]
+        return tuple(starmap(_ub_buffer, dict.fromkeys(rows)))
 
     def _sites(self, *words: int) -> tuple[Site, ...]:
         return tuple(site for word in words if (site := self._sources.site(word)))
 
     def written(self) -> frozenset[str]:
         """Return the names of the tensors that the kernel stored to."""
-        tensors = enumerate(self._memory.tensors, FIRST_TENSOR)
-        return frozenset(tensor.name for owner, tensor in tensors if self._store_sites(owner))
+        totals, tensors = self._outcome.shared.totals, enumerate(self._memory.tensors)
+        return frozenset([tensor.name for index, tensor in tensors if totals[index].is_stored])
 
     def _store_sites(self, owner: int) -> set[int]:
         return {core.buffers[owner].store_site for core in self._outcome.cores} - {0}
@@ -122,10 +127,12 @@ class Diagnosis:
         outcome = self._outcome
         is_complete = self._last_block == block_dim - 1
         if check and is_complete:
-            search_races(outcome.cores)
+            search_races(outcome.shared)
         has_ended = is_complete and not (outcome.stopped or outcome.raised)
-        incidents = weighed(self._incidents(), cache(self._is_complete))
-        found = self._distinct(incidents, policy, check=check)
+        incidents, found = [], []
+        if outcome.shared.has_reports:
+            incidents = weighed(self._incidents(), cache(self._is_complete))
+            found = self._distinct(incidents, policy, check=check)
         if outcome.raised:
             found.append(self._exception(min(outcome.raised)))
         if outcome.stuck:
@@ -197,7 +204,7 @@ class Diagnosis:
 
     def _is_workspace(self, owner: int) -> bool:
         tensor = self._memory.tensors[owner - FIRST_TENSOR]
-        was_read_back = any(core.buffers[owner].was_read_back for core in self._outcome.cores)
+        was_read_back = bool(self._outcome.shared.totals[owner - FIRST_TENSOR].was_read_back)
         return tensor.is_workspace or (tensor.came_from_empty and was_read_back)
 
     def _buffer_name(self, owner: int, site: int) -> str | None:
@@ -272,11 +279,12 @@ class Diagnosis:
         for owner, tensor in enumerate(self._memory.tensors, FIRST_TENSOR):
             if tensor.shadow is None or self._is_workspace(owner):
                 continue
-            stores = self._store_sites(owner)
             gap = tensor.unwritten_bytes()
             if gap is None:
-                poison.forget(tensor.host, tensor.spec.nbytes)
-            if gap is None or owner in explained or not (stores or tensor.is_fresh):
+                poison.forget(tensor.host, tensor.size)
+                continue
+            stores = self._store_sites(owner)
+            if owner in explained or not (stores or tensor.is_fresh):
                 continue
             start, end, missing = gap
             bits = tensor.spec.dtype.bits

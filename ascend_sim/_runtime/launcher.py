@@ -6,18 +6,17 @@ import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ascend_sim._base.errors import CompileError, KernelError, UsageError
 from ascend_sim._base.findings import Finding, Site
 from ascend_sim._base.plan import Plan
-from ascend_sim._base.tensors import Array, address_of, note_written
+from ascend_sim._base.tensors import address_of, note_written
 from ascend_sim._engine.machine import blocks
 from ascend_sim._engine.machine.chip import chip_of
 from ascend_sim._engine.machine.scheduler import Scheduler, numpy_layout
-from ascend_sim._engine.machine.state import BlockResult, Core, Shared, TraceEvent, attached
+from ascend_sim._engine.machine.state import BlockResult, Core, Shared, Total, TraceEvent, attached
 from ascend_sim._engine.timing.timeline import STRETCHES
 from ascend_sim._runtime.device import Device, current_device, echo_stream, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis
@@ -110,9 +109,9 @@ def launch(
         message = f"the block count is {count}; a launch takes 1 to {MAX_BLOCKS} blocks"
         hint = "skip the launch when there is no work" if count < 1 else "loop within each block"
         findings.append(Finding(kind="bad-parameter", message=message, hint=hint))
-    record.findings = tuple(_at(site, finding) for finding in findings)
+    record.findings = tuple([_at(site, finding) for finding in findings])
     try:
-        if not record.errors:
+        if not (findings and record.errors):
             with invocation.load() as code:
                 _run(invocation, code, device, policy, record, is_extrapolated=is_extrapolated)
     except CompileError as error:
@@ -120,7 +119,7 @@ def launch(
         raise
     finally:
         device._record(record)
-    if record.errors:
+    if record.findings and record.errors:
         raise KernelError(record.findings)
     return record
 
@@ -142,21 +141,23 @@ def _run(
     block_dim = record.block_dim
     shared = _configure(invocation, device, block_dim)
     shared.tensors = memory.buffers(check=device.check)
-    results = np.zeros(block_dim, numpy_layout(BlockResult))
-    shared.results = _pointer(results, BlockResult)
+    words = bytearray(block_dim * ctypes.sizeof(BlockResult))
+    shared.results = (BlockResult * block_dim).from_buffer(words)
     events = np.empty((block_dim, shared.settings.trace_events), numpy_layout(TraceEvent))
-    shared.trace = _pointer(events, TraceEvent)
+    if events.size:
+        shared.trace = ctypes.cast(address_of(events), ctypes.POINTER(TraceEvent))
     run_blocks: Callable[[Core], None]
     if isinstance(code, MachineCode):
         shared.settings.kernel, shared.settings.arguments = code.entry, code.arguments
         threads, run_blocks = device.threads or usable_cpus(), blocks.run_blocks
     else:
         threads, run_blocks = 1, partial(_interpret_blocks, code)
-    with Scheduler(chip_of(device.soc), shared, threads, run_blocks) as scheduler:
-        outcome = scheduler.run(on_this_thread=not isinstance(code, MachineCode))
+    shared.threads = 1 if shared.is_sampling else min(threads, block_dim)
+    with Scheduler(shared, device.soc.ub_bytes, run_blocks) as scheduler:
+        outcome = scheduler.run()
         diagnosis = Diagnosis(device.soc, memory, invocation.sources, outcome, shared.last_block)
         record.findings += tuple(diagnosis.findings(block_dim, policy, check=device.check))
-        record.output = output_of(outcome.cores, shared.last_block)
+        record.output = output_of(outcome.cores, shared.last_block) if shared.has_output else ""
         if record.output and isinstance(code, MachineCode):  # Python has printed as it went.
             print(record.output, end="", file=echo_stream.get(), flush=True)
         record.ub = diagnosis.ub()
@@ -164,9 +165,10 @@ def _run(
         for tensor in memory.tensors:
             if tensor.name in record.written:
                 note_written(tensor.given)
-        record.data_dependent = any(core.is_data_dependent for core in outcome.cores)
+        record.data_dependent = bool(shared.is_data_dependent)
         if device.timing and not (outcome.stopped or outcome.raised):
             record.stores = stores_of(memory, outcome, has_places=device.check and block_dim > 1)
+            results = np.frombuffer(words, numpy_layout(BlockResult))
             record.timing = estimate(
                 device.soc,
                 results,
@@ -182,6 +184,10 @@ def _run(
 def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared:
     memory, soc = invocation.memory, device.soc
     shared = Shared(last_block=block_dim - 1)
+    shared.chip = ctypes.pointer(chip_of(soc))
+    shared.is_sampling = device._samples_blocks and memory.is_shape_only and block_dim <= soc.cores
+    totals = len(memory.tensors) * (block_dim + 1 if shared.is_sampling else 1)
+    shared.totals = (Total * totals)()
     settings = shared.settings
     settings.block_dim = block_dim
     settings.check = device.check
@@ -194,7 +200,7 @@ def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared
     settings.budget = device.max_instructions
     settings.tensor_count = len(memory.tensors)
     if device.timing:
-        footprint = sum(tensor.spec.nbytes for tensor in memory.tensors if not tensor.is_workspace)
+        footprint = sum(tensor.size for tensor in memory.tensors if not tensor.is_workspace)
         is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
         settings.timing = True
         settings.profiles = device._profiles
@@ -203,10 +209,6 @@ def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared
         settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns
         settings.l2_share_bytes = soc.l2_bytes // min(block_dim, soc.cores)
     return shared
-
-
-def _pointer(array: Array, row: Any) -> Any:
-    return ctypes.cast(address_of(array), ctypes.POINTER(row))
 
 
 def _interpret_blocks(run_block: Callable[[], None], core: Core) -> None:

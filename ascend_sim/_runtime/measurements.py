@@ -12,6 +12,7 @@ from ascend_sim._runtime.stores import Stores
 from ascend_sim._timing.memory import TensorTraffic
 
 _LINE_WORDS = ctypes.sizeof(Line) // 8
+_COUNTERS = [name for name, *_ in Traffic._fields_]
 _NOT_STORES = (
     AccessKind.READ,
     AccessKind.DIRTY_LINE,
@@ -21,14 +22,15 @@ _NOT_STORES = (
 
 
 def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
-    totals = []
-    for owner, tensor in enumerate(memory.tensors, FIRST_TENSOR):
-        counters = [core.buffers[owner].traffic for core in outcome.cores]
-        sums = {
-            name: sum(getattr(each, name) for each in counters) for name, *_ in Traffic._fields_
-        }
-        totals.append(TensorTraffic(tensor.spec.nbytes, tensor.is_workspace, **sums))
-    return totals
+    counts = (outcome.shared.totals[index].traffic for index in range(len(memory.tensors)))
+    return [
+        TensorTraffic(
+            tensor.spec.nbytes,
+            tensor.is_workspace,
+            **{name: getattr(traffic, name) for name in _COUNTERS},
+        )
+        for tensor, traffic in zip(memory.tensors, counts, strict=True)
+    ]
 
 
 def lines_of_core(outcome: Outcome, seat: int) -> Array:
@@ -45,11 +47,13 @@ def lines_of_core(outcome: Outcome, seat: int) -> Array:
 def stores_of(memory: GlobalMemory, outcome: Outcome, *, has_places: bool) -> dict[str, Stores]:
     """`has_places` says that the cores have published their accesses, for the search for races."""
     stores = {}
-    published = [rows_of(core.published, Access) for core in outcome.cores if has_places]
+    has_places = has_places and memory.is_shape_only
+    cores = outcome.cores if has_places else ()
+    published = [rows_of(core.published, Access) for core in cores]
     for owner, tensor in enumerate(memory.tensors, FIRST_TENSOR):
-        total = sum(core.buffers[owner].stored_bytes for core in outcome.cores)
+        total = outcome.shared.totals[owner - FIRST_TENSOR].stored_bytes
         places = None
-        if total and has_places and memory.is_shape_only:
+        if total and has_places:
             own = np.concatenate([rows[rows["owner"] == owner] for rows in published])
             own = own[~np.isin(own["kind"], _NOT_STORES)]
             places = np.stack([own[name] for name in ("start", "length", "rows", "pitch")], axis=1)

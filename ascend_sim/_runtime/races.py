@@ -7,7 +7,7 @@ from ascend_sim._compile.layouts import offset_of
 from ascend_sim._engine.checks import races
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES
 from ascend_sim._engine.machine.scheduler import rows_of
-from ascend_sim._engine.machine.state import Access, AccessKind, Core
+from ascend_sim._engine.machine.state import Access, AccessKind, Core, Shared
 from ascend_sim._runtime.memory import REGION_SHIFT
 
 _START, _LENGTH, _ROWS, _PITCH, _KIND, _BLOCK, _EPOCH = (
@@ -17,20 +17,25 @@ _START, _LENGTH, _ROWS, _PITCH, _KIND, _BLOCK, _EPOCH = (
 _FEW_RIVALS = 128
 
 
-def search_races(cores: list[Core]) -> None:
-    """Add the races to the first core's reports."""
-    if not any(core.published.count for core in cores):
+def search_races(shared: Shared) -> None:
+    """Add the races to the reports of one of the cores."""
+    if not shared.has_published:
+        return
+    core = Core.from_address(shared.cores)
+    spans = np.zeros(2 * shared.settings.tensor_count * shared.settings.block_dim, np.int64)
+    races.collect_contested(shared, core.contested, address_of(spans))
+    if not core.contested.count:
         return
     # NumPy moves rows of plain words many times faster than structures.
-    parts = [rows_of(core.published, Access).view(np.int64) for core in cores]
-    entries = np.concatenate(parts).reshape(-1, ACCESS_BYTES // 8)
+    entries = rows_of(core.contested, Access).view(np.int64).reshape(-1, ACCESS_BYTES // 8)
     regions = entries[:, _START] >> REGION_SHIFT
     is_written = np.bincount(regions, entries[:, _KIND] != AccessKind.READ) > 0
     entries = _with_sparse_ones_split(entries[is_written[regions]])
     entries = entries[np.lexsort((entries[:, _BLOCK], entries[:, _START], entries[:, _EPOCH]))]
     scratch = np.zeros(races.KINDS * (len(entries) + 1), np.int64)
-    cores[0].block.first_report = cores[0].reports.count
-    races.find_races(cores[0], address_of(entries), len(entries), address_of(scratch))
+    core.block.first_report = core.reports.count
+    races.find_races(core, address_of(entries), len(entries), address_of(scratch))
+    shared.has_reports |= core.reports.count > 0
 
 
 def _with_sparse_ones_split(entries: Array) -> Array:

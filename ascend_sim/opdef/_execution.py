@@ -21,6 +21,7 @@ from ascend_sim._base.tensors import (
 from ascend_sim._runtime.records import Launch
 from ascend_sim.opdef._kernel_ops import KernelOp
 from ascend_sim.opdef._program import Program, Step, Value, map_values, values_in
+from ascend_sim.opdef._scratch import Scratch
 
 Held: TypeAlias = Array | Packed | Spec
 
@@ -31,16 +32,21 @@ class Execution:
     def __init__(self, program: Program, inputs: Sequence[Value], *, shape_only: bool) -> None:
         self._program = program
         self._shape_only = shape_only
-        self._callers_arrays = {value: array_of(value.given) for value in inputs if value.has_data}
+        self._inputs = inputs
+        self._results: Sequence[Value] = ()
+        self._scratch = Scratch()
         self._made: dict[Value, Held] = {}
 
     def run(self, results: Sequence[Value]) -> list[Held]:
+        self._results = results
         for value in self._program.zeroed_outputs:
             if not isinstance(place := self._place_for(value), Spec):
                 array_of(place)[...] = 0
         for step in self._program.steps:
             self._run_step(step)
-        return [self._deliver(value) for value in results]
+        delivered = [self._deliver(value) for value in results]
+        self._scratch.give_back()
+        return delivered
 
     def _run_step(self, step: Step) -> None:
         written = {*step.updates, *values_in(step.outputs)}
@@ -65,7 +71,7 @@ class Execution:
             return value.spec
         # A read-only view tells the sanitizer that it need not record the reads.
         view = np.asarray(array_of(in_device_layout(source)), order="C").view()
-        view.flags.writeable = False
+        view.setflags(write=False)
         return view if value.dtype.library else laid_over(view, value.spec)
 
     def _updatable(self, value: Value) -> Held:
@@ -83,9 +89,11 @@ class Execution:
     def _allocate(self, value: Value) -> Array | Packed:
         if value.has_data and value.is_contiguous:
             array = array_of(value.given)
-            others = (other for key, other in self._callers_arrays.items() if key is not value)
-            if not any(np.may_share_memory(array, other) for other in others):
+            others = (each.given for each in self._inputs if each.has_data and each is not value)
+            if not any(np.may_share_memory(array, array_of(other)) for other in others):
                 return in_device_layout(value.given)
+        if value not in self._results:
+            return laid_over(self._scratch.borrow(value.spec.nbytes), value.spec)
         if value.dtype.library is None:
             return laid_over(np.empty(value.spec.nbytes, np.uint8), value.spec)
         return np.empty(value.shape, value.dtype.numpy)
@@ -102,7 +110,7 @@ class Execution:
         dispatch = op.dispatch(plan)
         reserved = self._program.soc.sys_workspace_bytes if plan.has_system_workspace else 0
         size = max(plan.workspace_bytes - reserved, 0)
-        workspace = Spec(size, UINT8) if self._shape_only else np.empty(size, np.uint8)
+        workspace = Spec(size, UINT8) if self._shape_only else self._scratch.borrow(size)
         dispatch.kernel.launch_planned(
             plan,
             (*tensors, Unwritten(workspace, is_workspace=True), *dispatch.arguments),

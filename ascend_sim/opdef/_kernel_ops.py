@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from ascend_sim._base.errors import TilingError, UsageError
 from ascend_sim._base.forks import held_across_forks
+from ascend_sim._base.memos import Memo
 from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
@@ -58,6 +59,19 @@ def specs_of(tensors: Sequence[Any]) -> list[Any]:
     ]
 
 
+def _outline(specs: Sequence[Any]) -> tuple[object, ...]:
+    return tuple(
+        [
+            _outline(each) if isinstance(each, list) else each and (each.shape, each.dtype.name)
+            for each in specs
+        ]
+    )
+
+
+_plans: Memo[Plan] = Memo()
+_dispatches: Memo[Dispatch] = Memo()
+
+
 @dataclass(frozen=True)
 class KernelOp:
     """What one launch needs. An `Operator` is a program of these."""
@@ -68,6 +82,9 @@ class KernelOp:
     """A kernel, a dict of them by template, or a function from the plan to a kernel or a
     `Dispatch`. The text "module:name" stands for any of them, and is imported at the first launch,
     so that planning does not wait for the compiler."""
+    is_pure: bool = False
+    """Promises that a request always gets the same plan, and a plan the same kernel and arguments.
+    A repeated call then skips both functions."""
 
     def plan(
         self,
@@ -80,15 +97,27 @@ class KernelOp:
         input_values: Mapping[int, Array] | None = None,
     ) -> Plan:
         """Tile a launch, or raise `TilingError`. `knobs` replace the tiling's own choices."""
-        request = Request(
-            op=self.name,
-            inputs=specs_of(inputs),
-            outputs=specs_of(outputs),
-            attrs=attrs or {},
-            soc=look_up_soc(soc),
-            knobs=Knobs(knobs or {}),
-            input_values=input_values or {},
-        )
+        ins, outs, chip = specs_of(inputs), specs_of(outputs), look_up_soc(soc)
+
+        def tiled() -> Plan:
+            request = Request(
+                op=self.name,
+                inputs=ins,
+                outputs=outs,
+                attrs=attrs or {},
+                soc=chip,
+                knobs=Knobs(knobs or {}),
+                input_values=input_values or {},
+            )
+            return self._tiled(request)
+
+        if input_values or not self.is_pure:
+            return tiled()
+        # As text, 1 differs from True, and 0.0 from -0.0.
+        key = id(self), id(chip), _outline(ins), _outline(outs), repr((attrs, knobs))
+        return _plans.get(key) or _plans.keep(key, tiled(), holding=(self, chip))
+
+    def _tiled(self, request: Request) -> Plan:
         if request.cores > request.soc.cores:
             raise request.refusal(f"{request.cores} cores were asked for, of {request.soc.cores}")
         plan = self.tile(request)
@@ -109,6 +138,13 @@ class KernelOp:
         return replace(plan, origin="custom", why=why)
 
     def dispatch(self, plan: Plan) -> Dispatch:
+        if not self.is_pure:
+            return self._dispatched(plan)
+        key = id(self), id(plan)
+        known = _dispatches.get(key)
+        return known or _dispatches.keep(key, self._dispatched(plan), holding=(self, plan))
+
+    def _dispatched(self, plan: Plan) -> Dispatch:
         chosen: Any = _imported(self.kernel) if isinstance(self.kernel, str) else self.kernel
         if isinstance(chosen, Mapping):
             chosen = for_template(plan, chosen)

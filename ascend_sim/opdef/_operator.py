@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import update_wrapper
 from typing import Any, TypeAlias
 
+from ascend_sim._base.binding import Binder
 from ascend_sim._base.dtypes import QUANTISED, DType, as_dtype
 from ascend_sim._base.errors import AclnnError, Status, TilingError, UsageError
 from ascend_sim._base.packed import Packed
@@ -80,11 +81,13 @@ class Operator:
         self._tensor_names = frozenset(
             name for name, hint in self._hints.items() if hint in (Value, Value | None, *_LISTS)
         )
+        self._list_names = frozenset(name for name, hint in self._hints.items() if hint in _LISTS)
         self._updated = tuple(name for name in traits.outputs if name in self._tensor_names)
         self._new_outputs = tuple(name for name in traits.outputs if name not in self._updated)
         out = inspect.Parameter("out", inspect.Parameter.KEYWORD_ONLY, default=None)
         plain = [each.replace(annotation=inspect.Parameter.empty) for each in parameters]
         self._parameters = LooseSignature(plain)
+        self._binder = Binder(self._parameters)
         self.__signature__ = LooseSignature([*plain, out])
 
     def __call__(self, /, *args: Any, out: Any = None, **keywords: Any) -> Any:
@@ -135,18 +138,16 @@ class Operator:
         return name in self._tensor_names
 
     def _is_list(self, name: str) -> bool:
-        return self._hints[name] in _LISTS
+        return name in self._list_names
 
     def _is_optional(self, name: str) -> bool:
         return self._hints[name] in _OPTIONAL
 
     def _bind(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> dict[str, Any]:
         try:
-            bound = self._parameters.bind(*args, **keywords)
+            return self._binder(args, keywords)
         except TypeError as error:
             raise TypeError(f"{self.name}{self._parameters}: {error}") from None
-        bound.apply_defaults()
-        return bound.arguments
 
     def _plan(self, args: Sequence[Any], keywords: Mapping[str, Any], out: Any) -> PlannedCall:
         """Check and plan a call on the current device, as aclnn's first phase does."""

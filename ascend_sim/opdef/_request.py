@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -203,10 +204,16 @@ class Request:
 
 def core_choices(soc: Soc) -> tuple[int, ...]:
     """Return the core counts that are worth trying."""
-    shares = (soc.cores * sixths // 6 for sixths in range(1, 7))
-    return tuple(sorted({min(2**power, soc.cores) for power in range(5)} | set(shares) - {0}))
+    return _core_counts(soc.cores)
 
 
+@cache
+def _core_counts(cores: int) -> tuple[int, ...]:
+    shares = (cores * sixths // 6 for sixths in range(1, 7))
+    return tuple(sorted({min(2**power, cores) for power in range(5)} | set(shares) - {0}))
+
+
+@lru_cache(maxsize=1024)
 def tile_choices(largest: int, multiple: int, smallest: int = 1) -> tuple[int, ...]:
     """Return the tile sizes that are worth trying: powers of two, and the largest that fits."""
     powers = (2**power for power in range(9, largest.bit_length()))

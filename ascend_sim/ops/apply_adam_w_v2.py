@@ -25,7 +25,9 @@ from ascend_sim.ops.common.promotion import floats_on, require_max_rank
 from ascend_sim.references import apply_adam_w_v2 as reference
 from ascend_sim.tiling.apply_adam_w_v2 import tile
 
-_KERNEL_OP = KernelOp("apply_adam_w_v2", tile, "ascend_sim.kernels.apply_adam_w_v2:dispatch")
+_KERNEL_OP = KernelOp(
+    "apply_adam_w_v2", tile, "ascend_sim.kernels.apply_adam_w_v2:dispatch", is_pure=True
+)
 
 
 def _example_tensors(var: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | None]:

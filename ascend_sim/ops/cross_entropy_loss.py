@@ -21,7 +21,9 @@ from ascend_sim.ops.common.class_indices import require_classes
 from ascend_sim.references import cross_entropy_loss as reference
 from ascend_sim.tiling.cross_entropy_loss import TARGET_DTYPES, tile
 
-_KERNEL_OP = KernelOp("cross_entropy_loss", tile, "ascend_sim.kernels.cross_entropy_loss:dispatch")
+_KERNEL_OP = KernelOp(
+    "cross_entropy_loss", tile, "ascend_sim.kernels.cross_entropy_loss:dispatch", is_pure=True
+)
 
 
 def _tensors(x: Spec, attrs: Mapping[str, Any]) -> dict[str, Sample | None]:

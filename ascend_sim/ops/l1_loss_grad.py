@@ -13,7 +13,9 @@ from ascend_sim.ops.common.promotion import (
 from ascend_sim.references import l1_loss_backward as reference
 from ascend_sim.tiling.l1_loss_grad import tile
 
-_KERNEL_OP = KernelOp("l1_loss_grad", tile, "ascend_sim.kernels.l1_loss_grad:dispatch")
+_KERNEL_OP = KernelOp(
+    "l1_loss_grad", tile, "ascend_sim.kernels.l1_loss_grad:dispatch", is_pure=True
+)
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 
 

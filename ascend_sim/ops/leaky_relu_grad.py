@@ -42,7 +42,9 @@ from ascend_sim.references import leaky_relu_backward as reference
 from ascend_sim.tiling.common.broadcast import merged_axes
 from ascend_sim.tiling.leaky_relu_grad import tile
 
-_KERNEL_OP = KernelOp("leaky_relu_grad", tile, "ascend_sim.kernels.leaky_relu_grad:dispatch")
+_KERNEL_OP = KernelOp(
+    "leaky_relu_grad", tile, "ascend_sim.kernels.leaky_relu_grad:dispatch", is_pure=True
+)
 _DTYPES = {
     arch: (*floats, FLOAT64)
     for arch, floats in floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910).items()

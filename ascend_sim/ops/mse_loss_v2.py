@@ -25,12 +25,15 @@ from ascend_sim.ops.common.reduction_losses import launch_reducing, reduce_nothi
 from ascend_sim.tiling import broadcast_to, reduce_first_axis
 from ascend_sim.tiling.mse_loss_v2 import tile
 
-_KERNEL_OP = KernelOp("mse_loss_v2", tile, "ascend_sim.kernels.mse_loss_v2:dispatch")
+_KERNEL_OP = KernelOp("mse_loss_v2", tile, "ascend_sim.kernels.mse_loss_v2:dispatch", is_pure=True)
 _BROADCAST_TO = KernelOp(
-    "broadcast_to", broadcast_to.tile, "ascend_sim.kernels.broadcast_to:dispatch"
+    "broadcast_to", broadcast_to.tile, "ascend_sim.kernels.broadcast_to:dispatch", is_pure=True
 )
 _REDUCE_FIRST_AXIS = KernelOp(
-    "reduce_first_axis", reduce_first_axis.tile, "ascend_sim.kernels.reduce_first_axis:dispatch"
+    "reduce_first_axis",
+    reduce_first_axis.tile,
+    "ascend_sim.kernels.reduce_first_axis:dispatch",
+    is_pure=True,
 )
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 

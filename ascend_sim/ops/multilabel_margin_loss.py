@@ -26,7 +26,10 @@ from ascend_sim.references import multilabel_margin_loss as reference
 from ascend_sim.tiling.multilabel_margin_loss import DTYPES, tile
 
 _KERNEL_OP = KernelOp(
-    "multilabel_margin_loss", tile, "ascend_sim.kernels.multilabel_margin_loss:dispatch"
+    "multilabel_margin_loss",
+    tile,
+    "ascend_sim.kernels.multilabel_margin_loss:dispatch",
+    is_pure=True,
 )
 _EXAMPLE_LABELS = 8
 """Labels drawn from so few classes and -1 make lists of about this length."""

@@ -25,7 +25,9 @@ from ascend_sim.ops.common.promotion import floats_on, require_castable
 from ascend_sim.references import nll_loss_backward as reference
 from ascend_sim.tiling.nll_loss_grad import TARGET_DTYPES, tile
 
-_KERNEL_OP = KernelOp("nll_loss_grad", tile, "ascend_sim.kernels.nll_loss_grad:dispatch")
+_KERNEL_OP = KernelOp(
+    "nll_loss_grad", tile, "ascend_sim.kernels.nll_loss_grad:dispatch", is_pure=True
+)
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A910)
 
 

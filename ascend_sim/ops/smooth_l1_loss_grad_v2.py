@@ -8,7 +8,10 @@ from ascend_sim.references import smooth_l1_loss_backward as reference
 from ascend_sim.tiling.smooth_l1_loss_grad_v2 import tile
 
 _KERNEL_OP = KernelOp(
-    "smooth_l1_loss_grad_v2", tile, "ascend_sim.kernels.smooth_l1_loss_grad_v2:dispatch"
+    "smooth_l1_loss_grad_v2",
+    tile,
+    "ascend_sim.kernels.smooth_l1_loss_grad_v2:dispatch",
+    is_pure=True,
 )
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A310P, Arch.A910)
 

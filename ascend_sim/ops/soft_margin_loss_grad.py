@@ -8,7 +8,7 @@ from ascend_sim.references import soft_margin_loss_backward as reference
 from ascend_sim.tiling.soft_margin_loss_grad import tile
 
 _KERNEL_OP = KernelOp(
-    "soft_margin_loss_grad", tile, "ascend_sim.kernels.soft_margin_loss_grad:dispatch"
+    "soft_margin_loss_grad", tile, "ascend_sim.kernels.soft_margin_loss_grad:dispatch", is_pure=True
 )
 _DTYPES = floats_on(Arch.A950, Arch.A2, Arch.A910)
 

@@ -119,12 +119,12 @@ def test_launches_keep_no_tensor_and_no_new_thread():
 
 
 def run_in_new_process(cache):
-    code = "from ascend_sim._engine.machine.masks import next_run; print(next_run(0b110, 0, 0))"
+    code = "from ascend_sim._engine.machine.calls import context_within as f; print(f(0) >> 48)"
     environment = os.environ | {"ASCEND_SIM_CACHE": str(cache)}
     done = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True
     )
-    assert (done.stdout, done.stderr) == ("(1, 3)\n", "")
+    assert (done.stdout, done.stderr) == ("1\n", "")
 
 
 def test_a_damaged_or_unwritable_cache_heals_itself(tmp_path):

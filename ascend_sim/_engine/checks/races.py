@@ -3,8 +3,17 @@
 from ascend_sim._compile.memory import least, most, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.machine.patterns import accesses, end_of, overlap
-from ascend_sim._engine.machine.state import Access, AccessKind, Core
+from ascend_sim._engine.machine.crews import cores
+from ascend_sim._engine.machine.patterns import ACCESS_BYTES, accesses, end_of, overlap
+from ascend_sim._engine.machine.state import (
+    FIRST_TENSOR,
+    Access,
+    AccessKind,
+    Core,
+    Shared,
+    Vector,
+    append,
+)
 
 KINDS = AccessKind.STALE_READ + 1
 
@@ -48,6 +57,50 @@ def _fault_between(first: int, second: int) -> int:
     if low == AccessKind.ZEROS:
         return _BOTH_CLEAR
     return _RACE if low != high or low == AccessKind.WRITE else 0
+
+
+@routine
+def collect_contested(shared: Shared, into: Vector, spans: int) -> None:
+    """Gather the cores' accesses, but for those to tensors in which no race is possible.
+
+    `spans` has two zeroed words for each tensor and block.
+    """
+    blocks = shared.settings.block_dim
+    written, address = 0, shared.cores
+    while address:
+        published = cores(address)[0].published
+        for index in range(published.count):
+            access = accesses(published.data)[index]
+            tensor = access.owner - FIRST_TENSOR
+            span = words(spans + 16 * (tensor * blocks + access.block))
+            span[0] = least(span[0], access.start) if span[1] else access.start
+            span[1] = most(span[1], end_of(access))
+            written |= (access.kind != AccessKind.READ) << tensor
+        address = cores(address)[0].next_core
+    contested = 0
+    for tensor in range(shared.settings.tensor_count):
+        may_race = written >> tensor & 1 and not _ascend(spans + 16 * tensor * blocks, blocks)
+        contested |= (may_race or shared.tensors[tensor].is_shared) << tensor
+    into.count, address = 0, shared.cores if contested else 0
+    while address:
+        published = cores(address)[0].published
+        for index in range(published.count):
+            access = accesses(published.data)[index]
+            if contested >> (access.owner - FIRST_TENSOR) & 1:
+                accesses(append(into, ACCESS_BYTES))[0] = access
+        address = cores(address)[0].next_core
+
+
+@inline
+def _ascend(spans: int, count: int) -> bool:
+    """Say whether each span that is not empty lies above all those before it."""
+    top = 0
+    for index in range(count):
+        span = words(spans + 16 * index)
+        if span[1] and span[0] < top:
+            return False
+        top = most(top, span[1])
+    return True
 
 
 @routine

@@ -8,7 +8,16 @@ from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import fill_bytes, least, most, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.checks.shadow import find, first_unwritten, mark
+from ascend_sim._engine.checks.shadow import (
+    RUN_BYTES,
+    bits_at,
+    find,
+    first_unwritten,
+    forget_written,
+    is_known_written,
+    mark,
+    put_bits,
+)
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import Core, Job, Operand, Origin
 from ascend_sim._engine.values.loops import run_loop
@@ -32,9 +41,10 @@ _JOB_BYTES = ctypes.sizeof(Job)
 @inline
 def mark_rows(core: Core, operand: Operand, rows: int, written: bool) -> None:
     buffer = core.buffers[operand.owner]
-    mark(buffer, operand.address, operand.length, rows, operand.pitch, written)
     block = core.block
     end = operand.address + (rows - 1) * operand.pitch + operand.length
+    if not (written and is_known_written(buffer, operand.address, end)):
+        mark(buffer, operand.address, operand.length, rows, operand.pitch, written)
     if operand.address < block.mask_end and end > block.mask_start:
         block.mask_end = 0
 
@@ -43,7 +53,8 @@ def mark_rows(core: Core, operand: Operand, rows: int, written: bool) -> None:
 def junk_in(core: Core, operand: Operand, rows: int) -> int:
     """Return the operand's first unwritten address, or -1."""
     buffer = core.buffers[operand.owner]
-    if buffer.shadow == 0:
+    end = operand.address + (rows - 1) * operand.pitch + operand.length
+    if is_known_written(buffer, operand.address, end):
         return -1
     return first_unwritten(buffer, operand.address, operand.length, rows, operand.pitch)
 
@@ -81,12 +92,17 @@ def _report(core: Core, fault: int, origin: Origin, tensor: int) -> None:
     )
 
 
-@routine
+@inline
 def require_written(core: Core, source: Operand, rows: int) -> None:
     """Report junk in an operand that steers the kernel: a scalar read, or a list of offsets."""
     address = junk_in(core, source, rows)
     if address >= 0:
-        _report(core, REACHES_SCALAR, _origin_of(core, source, address), 0)
+        _report_steering(core, source, address)
+
+
+@routine
+def _report_steering(core: Core, source: Operand, address: int) -> None:
+    _report(core, REACHES_SCALAR, _origin_of(core, source, address), 0)
 
 
 @routine
@@ -119,7 +135,7 @@ def _pass_on(core: Core, dst: Operand, rows: int, origin: Origin) -> None:
     buffer.origin.spread_end = dst.address + (rows - 1) * dst.pitch + dst.length
 
 
-@routine
+@inline
 def propagate(core: Core) -> None:
     """Mark each element of the job's destination as written if all of its sources are."""
     job = core.job
@@ -139,12 +155,17 @@ def propagate(core: Core) -> None:
 @routine
 def _propagate_junk(core: Core) -> None:
     job = core.job
+    dst = job.operands[0]
+    end = dst.address + (job.rows - 1) * dst.pitch + dst.length
+    forget_written(core.buffers[dst.owner], dst.address, end)
     if job.op == Op.ACCUMULATE_REVERSED:
         mark_rows(core, job.operands[0], job.rows, False)
     elif job.op in (Op.COMPARE, Op.COMPARE_SCALAR):
         _propagate_compare(core)
     elif _is_bytewise(core):
         _combine_shadows(core)
+    elif _has_one_width(core):
+        _combine_runs(core)
     else:
         for row in range(job.rows):
             _propagate_row(core, row)
@@ -178,7 +199,43 @@ def _combine_shadows(core: Core) -> None:
     run_loop(bits, Op.BITWISE_AND, 0, tags.UINT8, tags.UINT8)
 
 
+@inline
+def _has_one_width(core: Core) -> bool:
+    job = core.job
+    bits = tags.bits_of(job.operands[0].dtype)
+    for index in range(1, job.arity):
+        if tags.bits_of(job.operands[index].dtype) != bits:
+            return False
+    return 8 <= bits <= 64
+
+
 @routine
+def _combine_runs(core: Core) -> None:
+    """Combine shadows that line up element for element, a word at a time."""
+    job = core.job
+    dst = job.operands[0]
+    if core.buffers[dst.owner].shadow == 0:
+        return
+    size = tags.bytes_of(dst.dtype)
+    element = (1 << size) - 1
+    first_bytes = ((1 << RUN_BYTES) - 1) // element
+    for row in range(job.rows):
+        for start in range(0, dst.length, RUN_BYTES):
+            bits = -1
+            for index in range(1 - job.reads_dst, job.arity):
+                source = job.operands[index]
+                address = source.address + row * source.pitch + start
+                bits &= bits_at(core.buffers[source.owner], address)
+            # An element is written if all of its bytes are.
+            bits &= bits >> (size >> 1)
+            bits &= bits >> (size >> 2)
+            bits &= bits >> (size >> 3)
+            address, length = dst.address + row * dst.pitch + start, dst.length - start
+            whole = (bits & first_bytes) * element
+            put_bits(core.buffers[dst.owner], address, least(length, RUN_BYTES), whole)
+
+
+@inline
 def _next_junk(core: Core, row: int, position: int) -> tuple[int, int]:
     """Return the next run of elements of a row that has an unwritten source."""
     job = core.job

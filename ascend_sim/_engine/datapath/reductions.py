@@ -24,6 +24,7 @@ from ascend_sim._engine.datapath.trees import (
     apply,
     fill_neutral,
     fold,
+    fold_repeats,
     has_junk,
     is_same_value,
     lane_of,
@@ -40,6 +41,7 @@ from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import first_lanes, has_lane, lanes_of, next_run
 from ascend_sim._engine.machine.state import Core, Kept, KeptState, Operand, PipeIndex, reserve
 from ascend_sim._engine.timing.banks import time_vector
+from ascend_sim._engine.values.copies import copy_apart
 
 # The layouts of a repeat's result, numbered as `asc.ReduceOrder` is.
 VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX = range(4)
@@ -60,8 +62,7 @@ def _deliver(core: Core, dst: Operand, rows: int, values: int, pitch: int, known
     if not touch(core, dst, rows, True):
         return False
     note_written(core, dst, rows, known)
-    for row in range(rows if known else 0):
-        move_bytes(dst.host + row * dst.pitch, values + row * pitch, dst.length)
+    copy_apart(dst.host, dst.pitch, values, pitch, dst.length, rows if known else 0)
     return True
 
 
@@ -326,20 +327,13 @@ def _reduce_all(
     combine, source = core.job.op, core.job.operands[1]
     dtype, in_registers = source.dtype, has(core, Feature.REGISTER_VECTOR_UNIT)
     size, lanes = tags.bytes_of(dtype, 1), lanes_of(dtype)
-    partials, stage = core.scratch + PARTIALS_OFFSET, core.scratch + STAGE_OFFSET
+    partials = core.scratch + PARTIALS_OFFSET
     tail_low, tail_high = first_lanes(tail)
     reduce_repeats(core, combine, low, high, repeats, lanes, partials)
     if tail:
-        fold(
-            core,
-            combine,
-            dtype,
-            stage,
-            staged(core, combine, tail_low, tail_high, repeats, 1),
-            lanes,
-            lanes,
-        )
-        move_bytes(partials + repeats * size, stage, size)
+        source.host += repeats * source.pitch
+        reduce_repeats(core, combine, tail_low, tail_high, 1, lanes, partials + repeats * size)
+        source.host -= repeats * source.pitch
     total = repeats + (tail > 0)
     is_counted_sum = combine == Op.REDUCE_SUM and is_counted
     is_short = repeats * REPEAT_BYTES + tail * size <= _LANEWISE_MAX_BYTES
@@ -360,12 +354,20 @@ def _reduce_all(
 @routine
 def _combine_partials(core: Core, count: int, result: int) -> None:
     combine, dtype = core.job.op, core.job.operands[1].dtype
-    size = tags.bytes_of(dtype, 1)
+    size, lanes = tags.bytes_of(dtype, 1), lanes_of(dtype)
+    partials = core.scratch + PARTIALS_OFFSET
+    if count == 1:
+        poke_bits(result, size, peek_bits(partials, size))
+        return
+    if count <= lanes:
+        low, high = first_lanes(count)
+        fold_repeats(core, combine, low, high, 1, lanes, result, partials, 0)
+        return
     padded = 1
     while padded < count:
         padded *= 2
-    work = core.scratch + PARTIALS_OFFSET + (count + 1) * size
-    move_bytes(work, core.scratch + PARTIALS_OFFSET, count * size)
+    work = partials + (count + 1) * size
+    move_bytes(work, partials, count * size)
     fill_neutral(core, combine, dtype, work + count * size, padded - count)
     fold(core, combine, dtype, work, work, padded, padded)
     move_bytes(result, work, size)
@@ -389,8 +391,7 @@ def _sum_lanewise(core: Core, low: int, high: int, repeats: int, tail: int, resu
             staged(core, Op.REDUCE_SUM, low, high, repeat, 1),
             lanes,
         )
-    fold(core, Op.REDUCE_SUM, dtype, sums, sums, lanes, lanes)
-    move_bytes(result, sums, tags.bytes_of(dtype, 1))
+    fold_repeats(core, Op.REDUCE_SUM, -1, -1, 1, lanes, result, sums, 0)
 
 
 @routine

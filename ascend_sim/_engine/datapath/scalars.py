@@ -26,7 +26,7 @@ from ascend_sim._engine.checks.data_cache import access_through_cache, bypass_ca
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
-from ascend_sim._engine.datapath.sweep import begin, note_written, touch
+from ascend_sim._engine.datapath.sweep import begin, note_written, touch_inline
 from ascend_sim._engine.machine import polling, tags
 from ascend_sim._engine.machine.state import NO_BUFFER, Core, Operand, PipeIndex
 from ascend_sim._engine.timing.timeline import time_scalar_access
@@ -139,7 +139,7 @@ def _aim(core: Core, index: int, is_write: bool) -> None:
 def _reach(core: Core, is_write: bool, is_cached: bool) -> bool:
     """Check and time the access, and say whether it may go ahead."""
     operand = core.job.operands[0]
-    if not touch(core, operand, 1, is_write):
+    if not touch_inline(core, operand, 1, is_write):
         return False
     buffer = core.buffers[operand.owner]
     if core.settings.check and buffer.is_global and not buffer.is_read_only:
@@ -164,7 +164,11 @@ def read_element(core: Core, index: int, is_cached: bool = True) -> Number:
     if core.settings.shape_only and is_unknown(core, operand, 1):
         core.is_data_dependent = True
         return number(0, 0.0)
-    return _before_others(core, operand) if may_lag else peek(operand.host, operand.dtype)
+    if may_lag:
+        return _before_others(core, operand)
+    if operand.dtype == tags.FLOAT32:
+        return number(0, float32s(operand.host)[0])
+    return peek(operand.host, operand.dtype)
 
 
 @routine

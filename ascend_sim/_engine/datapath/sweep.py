@@ -6,7 +6,7 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.data_cache import bypass_cache
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.finite import check_finite_lanes, is_watching, note_finite_lanes
-from ascend_sim._engine.checks.hazards import track
+from ascend_sim._engine.checks.hazards import rivals_of, track, track_unrivalled
 from ascend_sim._engine.checks.logs import holds_zeros
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.checks.stale import follow_stale, forget_stale, holds_stale
@@ -19,10 +19,12 @@ from ascend_sim._engine.machine.flags import drain
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
     AccessKind,
+    BufferState,
     Core,
     Operand,
     PipeIndex,
 )
+from ascend_sim._engine.values.copies import copy_apart
 from ascend_sim._engine.values.loops import run_loop
 
 _MISALIGNED = Fault(
@@ -102,6 +104,11 @@ def require_aligned(core: Core, operand: Operand, alignment: int) -> None:
 @routine
 def touch(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
     """Check an operand that no sweep covers. Only if this returns true may it be accessed."""
+    return touch_inline(core, operand, rows, is_write)
+
+
+@inline
+def touch_inline(core: Core, operand: Operand, rows: int, is_write: bool) -> bool:
     if not confine(core, operand, rows, is_write):
         return False
     if core.settings.check:
@@ -126,6 +133,51 @@ def sweep(core: Core) -> None:
     job = core.job
     if job.count <= 0 or job.rows <= 0:
         return
+    if not _is_plain(core):
+        sweep_with_care(core)
+        return
+    for index in range(job.arity - 1, 0, -1):
+        track_unrivalled(core, job.operands[index], job.rows, PipeIndex.V, AccessKind.READ)
+    track_unrivalled(core, job.operands[0], job.rows, PipeIndex.V, AccessKind.WRITE)
+    _note_zero_fill(core)
+    if not job.reads_dst:
+        forget_stale(core, job.operands[0], job.rows)
+    _compute(core)
+
+
+@inline
+def _is_plain(core: Core) -> bool:
+    """Say whether the job is checked vector work in which a glance shows nothing to follow up."""
+    job = core.job
+    if (job.pipe ^ PipeIndex.V) | core.settings.shape_only | core.block.mask_end:
+        return False
+    for index in range(1, job.arity):
+        operand = job.operands[index]
+        if not _is_settled(core, operand, False) or holds_stale(core, operand, job.rows):
+            return False
+    return _is_settled(core, job.operands[0], True)
+
+
+@inline
+def _is_settled(core: Core, operand: Operand, is_write: bool) -> bool:
+    """A buffer's written range is within it, and only in the UB, under the sanitizer."""
+    buffer = core.buffers[operand.owner]
+    _measure(core, operand)
+    operand.host = operand.address + core.ub
+    end = operand.address + (core.job.rows - 1) * operand.pitch + operand.length
+    return (
+        buffer.written_start <= operand.address
+        and end <= least(buffer.written_end, operand.end)
+        and operand.address < end
+        and buffer.state != BufferState.FREE
+        and rivals_of(core, buffer, PipeIndex.V, is_write) == 0
+    )
+
+
+@routine
+def sweep_with_care(core: Core) -> None:
+    """Do as `sweep` does, for a job that is not empty and is unlikely to be plain."""
+    job = core.job
     is_inside = True
     for index in range(job.arity):
         operand = job.operands[index]
@@ -143,18 +195,25 @@ def _measure(core: Core, operand: Operand) -> None:
     operand.length = tags.bytes_of(operand.dtype, core.job.count + skew)
 
 
-@routine
+@inline
 def _perform(core: Core) -> None:
-    job = core.job
     if core.settings.check:
         _check(core)
-    if core.settings.shape_only and not can_compute(core):
-        return
+    if not core.settings.shape_only or can_compute(core):
+        _compute(core)
+
+
+@inline
+def _compute(core: Core) -> None:
+    job = core.job
     dst = job.operands[0]
     source = job.operands[least(1, job.arity - 1)]
     if job.op == Op.DATA_COPY or job.op == Op.DATA_COPY_PAD or job.op == Op.COPY:
-        for row in range(job.rows):
-            move_bytes(dst.host + row * dst.pitch, source.host + row * source.pitch, dst.length)
+        if job.pipe == PipeIndex.V:
+            for row in range(job.rows):
+                move_bytes(dst.host + row * dst.pitch, source.host + row * source.pitch, dst.length)
+        else:
+            copy_apart(dst.host, dst.pitch, source.host, source.pitch, dst.length, job.rows)
     else:
         flags = job.mode | core.chip[0].capabilities[job.op].quirks
         is_watched = is_watching(core) and note_finite_lanes(core)
@@ -177,11 +236,17 @@ def _check(core: Core) -> None:
                 bypass_cache(core, core.probe[0])
             if buffer.shadow:
                 _watch_for_read_back(core, operand, index == 0)
-    core.buffers[job.operands[0].owner].is_zero_fill = job.op == Op.DUPLICATE and job.real == 0
+    _note_zero_fill(core)
     is_passed_on = has_stale and follow_stale(core)
     if not (is_passed_on or job.reads_dst):
         forget_stale(core, job.operands[0], job.rows)
     propagate(core)
+
+
+@inline
+def _note_zero_fill(core: Core) -> None:
+    job = core.job
+    core.buffers[job.operands[0].owner].is_zero_fill = job.op == Op.DUPLICATE and job.real == 0
 
 
 @inline

@@ -14,7 +14,7 @@ from ascend_sim._engine.datapath.sweep import (
     require_aligned,
     require_same_dtype,
     require_support,
-    sweep,
+    sweep_with_care,
     touch,
 )
 from ascend_sim._engine.datapath.vectors import repeats_for
@@ -76,7 +76,8 @@ def copy_rows(core: Core, rows: int, length: int, bypass: bool) -> None:
         job.rows = 1
     if job.pipe == PipeIndex.V and job.rows == 1:
         check_contiguous(core, source, job.count)
-    sweep(core)
+    if job.count > 0:
+        sweep_with_care(core)
     if core.settings.timing:
         _time(core, rows, length, bypass)
 

@@ -4,7 +4,7 @@ import math
 
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
-from ascend_sim._compile.memory import least, move_bytes, parts
+from ascend_sim._compile.memory import least, move_bytes, parts, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.checks.taint import jobs, junk_in
@@ -127,26 +127,43 @@ def staged(core: Core, combine: int, low: int, high: int, first: int, repeats: i
 
 
 @routine
+def fold_repeats(
+    core: Core,
+    combine: int,
+    low: int,
+    high: int,
+    repeats: int,
+    group: int,
+    target: int,
+    source: int,
+    pitch: int,
+) -> None:
+    """Reduce each group of lanes of some dense repeats, to consecutive elements at `target`."""
+    dtype, job = core.job.operands[1].dtype, jobs(core.scratch)[0]
+    height = trailing_zeros(group)
+    job.operands[0].host = target
+    job.operands[0].pitch = REPEAT_BYTES >> height
+    job.operands[1].host = source
+    job.operands[1].pitch = pitch
+    job.rows = repeats
+    job.whole, job.skew = low, high
+    run_loop(job, combine, core.chip[0].capabilities[combine].quirks | height, dtype, dtype)
+
+
+@inline
 def reduce_repeats(
     core: Core, combine: int, low: int, high: int, repeats: int, group: int, target: int
 ) -> None:
     """Reduce each group of lanes of operand 1's repeats, to consecutive elements at `target`."""
-    dtype = core.job.operands[1].dtype
-    lanes = lanes_of(dtype)
-    stage = core.scratch + STAGE_OFFSET
+    source = core.job.operands[1]
+    if source.block_pitch == BLOCK_BYTES:
+        fold_repeats(core, combine, low, high, repeats, group, target, source.host, source.pitch)
+        return
     for first in range(0, repeats, MAX_REPEATS):
         count = least(repeats - first, MAX_REPEATS)
-        fold(
-            core,
-            combine,
-            dtype,
-            stage,
-            staged(core, combine, low, high, first, count),
-            count * lanes,
-            group,
-        )
-        size = tags.bytes_of(dtype, lanes // group)
-        move_bytes(target + first * size, stage, count * size)
+        stage = staged(core, combine, low, high, first, count)
+        results = target + first * (REPEAT_BYTES >> trailing_zeros(group))
+        fold_repeats(core, combine, low, high, count, group, results, stage, REPEAT_BYTES)
 
 
 @routine

@@ -42,7 +42,7 @@ _ODD_ADDRESS = Fault("bad-parameter", "a buffer's address is {0}, where a multip
 _ODD_OFFSET = Fault("misaligned", "buf_offset is {0}, where a multiple of 32 bytes is needed")
 
 
-@routine
+@inline
 def _route(core: Core, src: int, dst: int) -> tuple[int, int]:
     """Return the pipes that hand over and take over a tensor between two positions."""
     for position in (src, dst):

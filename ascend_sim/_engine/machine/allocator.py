@@ -10,8 +10,10 @@ from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import address_of, fill_bytes, most
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
+from ascend_sim._engine.checks.shadow import forget_written
 from ascend_sim._engine.checks.taint import jobs
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.sharing import note_overlaps, share_all
 from ascend_sim._engine.machine.state import (
     FIRST_UB_BUFFER,
     MAX_BUFFERS,
@@ -53,6 +55,8 @@ def describe_ub(core: Core, owner: int, start: int, end: int, signature: int) ->
     buffer.signature = signature
     buffer.site = core.site
     set_range(core, owner, start, end)
+    if owner >= FIRST_UB_BUFFER:
+        note_overlaps(core, buffer)
 
 
 @inline
@@ -158,6 +162,7 @@ def claim(core: Core, start: int, size: int) -> int:
 @routine
 def release_all(core: Core) -> None:
     require_fit(core)
+    share_all(core)
     core.block.buffer_count = 0
     core.block.allocated_buffers = 0
     core.block.ub_next = 0
@@ -173,6 +178,7 @@ def allocate_registers(core: Core, size: int) -> int:
     core.block.register_bytes += whole_blocks(size)
     if size < 0 or core.block.register_bytes > REGISTER_BYTES:
         report(core, _NO_REGISTERS, core.block.register_bytes, REGISTER_BYTES)
+    forget_written(core.buffers[REGISTERS], start, start + whole_blocks(size))
     _refresh(core, start, start + whole_blocks(size))
     return start
 

@@ -16,8 +16,10 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import close_logs
 from ascend_sim._engine.machine.allocator import describe_ub, forget_declarations
 from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_wait
+from ascend_sim._engine.machine.locks import acquire, release
 from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.queues import close_queues
+from ascend_sim._engine.machine.sampling import NO_SAMPLE, next_sample
 from ascend_sim._engine.machine.signals import begin_meeting
 from ascend_sim._engine.machine.state import (
     FIRST_TENSOR,
@@ -32,7 +34,8 @@ from ascend_sim._engine.machine.state import (
     PipeIndex,
     Shared,
 )
-from ascend_sim._engine.machine.turns import acquire, release, wait_until, wake_others
+from ascend_sim._engine.machine.totals import hand_in
+from ascend_sim._engine.machine.turns import wait_until, wake_others
 from ascend_sim._engine.timing.profile import clear_profile
 
 FINISHED = 1 << 62
@@ -62,7 +65,8 @@ _MASK_LEFT = Fault(
 
 @routine
 def prepare(core: Core) -> None:
-    """Ready a core, whose `shared` and `chip` are set, for the blocks of a launch."""
+    """Ready a core, whose `shared` is set, for the blocks of a launch."""
+    core.chip = core.shared[0].chip
     core.settings = core.shared[0].settings
     core.site = 0
     core.is_data_dependent = False
@@ -77,14 +81,24 @@ def prepare(core: Core) -> None:
         core.buffers[FIRST_TENSOR + index] = core.shared[0].tensors[index]
 
 
+@inline
+def _claim_block(shared: Shared) -> int:
+    index = next_sample(shared) if shared.is_sampling else NO_SAMPLE
+    while index == NO_SAMPLE or (index <= shared.last_block and shared.results[index].is_taken):
+        index = atomic_add(address_of(shared) + _NEXT_BLOCK_OFFSET, 1)
+    return index
+
+
 @routine
 def start_block(core: Core) -> bool:
     """Claim the next block of the launch, if there is one."""
-    index = atomic_add(address_of(core.shared) + _NEXT_BLOCK_OFFSET, 1)
+    index = _claim_block(core.shared[0])
     if index > core.shared[0].last_block:
         return False
     fill_bytes(address_of(core.block), 0, _BLOCK_BYTES)
     core.block.index = index
+    core.block.result.is_taken = True
+    core.shared[0].results[index].is_taken = True
     core.block.seat = index % core.chip[0].cores
     core.block.first_report = core.reports.count
     core.site = 0
@@ -96,6 +110,7 @@ def start_block(core: Core) -> bool:
     registers = (ub_bytes + REGISTER_ALIGNMENT) & -REGISTER_ALIGNMENT
     describe_ub(core, NO_BUFFER, 0, 0, 0)
     describe_ub(core, WHOLE_UB, 0, ub_bytes, -1)
+    core.buffers[WHOLE_UB].is_shared = True
     describe_ub(core, REGISTERS, registers, registers + REGISTER_BYTES, 1 << REGISTERS)
     for tensor in range(core.settings.tensor_count):
         buffer, fresh = core.buffers[FIRST_TENSOR + tensor], core.shared[0].tensors[tensor]
@@ -103,6 +118,8 @@ def start_block(core: Core) -> bool:
         buffer.unknown_end = fresh.unknown_end
         buffer.stored_end = 0
         buffer.origin = fresh.origin
+        buffer.read_by = fresh.read_by
+        buffer.written_by = fresh.written_by
         buffer.has_spoilt_bytes = False
         buffer.written_at = fresh.written_at
         buffer.touched_at = fresh.touched_at
@@ -140,6 +157,9 @@ def retire_block(core: Core) -> None:
     flush_cache(core)
     block.result.end = block.pipes[PipeIndex.S].free
     block.result.instructions = block.spent - core.fuel
+    acquire(core.shared[0].mutex)
+    hand_in(core)
+    release(core.shared[0].mutex)
     results = core.shared[0].results
     block.result.progress = results[block.index].progress
     results[block.index] = block.result

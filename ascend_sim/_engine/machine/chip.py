@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.features import Feature, all_features
+from ascend_sim._base.memos import Memo
 from ascend_sim._base.operations import MEASURED_OPS, TRAITS, Op, cast_modes
 from ascend_sim._base.soc import Arch, Soc
 from ascend_sim._compile.routines import inline
@@ -15,6 +16,7 @@ FLUSHES_SUBNORMALS = 8
 SATURATES_FLOAT16 = 16
 ESTIMATES = 32
 
+_chips: Memo[Chip] = Memo()
 _FLUSHING_OPS = (Op.EXP, Op.LN, Op.SQRT, Op.RSQRT, Op.DIV, Op.RECIPROCAL)
 
 
@@ -53,8 +55,13 @@ def _instruction_set(arch: Arch, features: frozenset[Feature]) -> Chip:
     return chip
 
 
-@lru_cache(maxsize=64)
 def chip_of(soc: Soc) -> Chip:
+    """A `Soc` is slow to hash."""
+    return _chips.get(id(soc)) or _chips.keep(id(soc), _laid_out(soc), holding=soc)
+
+
+@lru_cache(maxsize=64)
+def _laid_out(soc: Soc) -> Chip:
     costs = soc.costs
     features = all_features(soc.arch.value, soc.features)
     chip = Chip.from_buffer_copy(_instruction_set(soc.arch, features))

@@ -1,7 +1,7 @@
 """Order between the pipes of one core: flags and barriers, as vector clocks and as times."""
 
 from ascend_sim._compile.layouts import Pointer
-from ascend_sim._compile.memory import add_scaled, raise_to, trailing_zeros
+from ascend_sim._compile.memory import add_scaled, raise_to, set_lane, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, PipeIndex
@@ -58,8 +58,7 @@ def set_flag(core: Core, event: int, event_id: int) -> None:
     index = event // PIPES
     source = block.pipes[index]
     if core.settings.check:
-        flag.clock = source.seen
-        flag.clock[index] = source.issued
+        set_lane(flag.clock, source.seen, index, source.issued)
     if core.settings.timing:
         spend_scalar(core, core.chip[0].issue_ns)
         flag.work_site = source.site or core.site
@@ -117,8 +116,7 @@ def receive(core: Core, event: int, event_id: int) -> None:
 @routine
 def order_after(core: Core, source: int, target: int) -> None:
     """Order all of `source`'s work so far before `target`'s next, for the sanitizer only."""
-    core.moment = core.block.pipes[source].seen
-    core.moment[source] = core.block.pipes[source].issued
+    set_lane(core.moment, core.block.pipes[source].seen, source, core.block.pipes[source].issued)
     learn(core, target, core.moment)
 
 

@@ -62,7 +62,7 @@ def _find(low: int, high: int, lane: int) -> int:
     return trailing_zeros(low) if low else 64 + trailing_zeros(high & ~_low_bits(lane - 64))
 
 
-@routine
+@inline
 def next_run(low: int, high: int, lane: int) -> tuple[int, int]:
     """Return the next range of active lanes from `lane` on; an empty one if there is none."""
     first = _find(low, high, lane)

@@ -57,7 +57,7 @@ def overlap(first: Access, second: Access) -> tuple[int, int]:
     return 0, 0
 
 
-@routine
+@inline
 def absorb(kept: Access, other: Access) -> bool:
     """Grow `kept` to be exactly the union of the two, if one pattern can say that."""
     offset = other.start - kept.start

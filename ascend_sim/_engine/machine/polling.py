@@ -16,6 +16,7 @@ from ascend_sim._engine.checks.data_cache import LINE_BYTES, slot_of
 from ascend_sim._engine.checks.logs import log_of
 from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import resume_after_wait
+from ascend_sim._engine.machine.locks import acquire, release
 from ascend_sim._engine.machine.patterns import accesses
 from ascend_sim._engine.machine.signals import pass_epoch
 from ascend_sim._engine.machine.state import (
@@ -27,7 +28,7 @@ from ascend_sim._engine.machine.state import (
     Time,
     reserve,
 )
-from ascend_sim._engine.machine.turns import acquire, release, wait_until
+from ascend_sim._engine.machine.turns import wait_until
 
 _KEPT_POSTS = 64
 _NEVER = 1 << 62

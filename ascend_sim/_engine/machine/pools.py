@@ -12,6 +12,7 @@ from ascend_sim._engine.machine.allocator import (
     whole_blocks,
 )
 from ascend_sim._engine.machine.queues import fill_queue, require_unfilled, settle
+from ascend_sim._engine.machine.sharing import share_all
 from ascend_sim._engine.machine.state import (
     FIRST_UB_BUFFER,
     MAX_BUFFERS,
@@ -93,6 +94,7 @@ def place_pool(core: Core, index: int, size: int, parent: int, shared: int) -> N
 def _give_entries(core: Core, index: int, queue: Queue, copies: int, state: int) -> None:
     """Give a queue buffers of no size yet. One that gets some at every stage keeps its entries."""
     block, first = core.block, queue.first
+    share_all(core)
     if index != NO_POOL:
         pool = _ready_pool(core, index)
         pool.buffers += copies

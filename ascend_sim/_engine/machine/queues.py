@@ -130,7 +130,7 @@ def _require_own(core: Core, queue: Queue, owner: int) -> None:
         report(core, _FOREIGN, owner=owner)
 
 
-@routine
+@inline
 def take_free(core: Core, index: int) -> int:
     """Return the next free buffer, round robin, once its last use is over."""
     queue = ready_queue(core, index)
@@ -147,7 +147,7 @@ def take_free(core: Core, index: int) -> int:
     return 0
 
 
-@routine
+@inline
 def enqueue(core: Core, index: int, owner: int, source: int, target: int) -> None:
     queue = ready_queue(core, index)
     _require_own(core, queue, owner)
@@ -162,7 +162,7 @@ def enqueue(core: Core, index: int, owner: int, source: int, target: int) -> Non
     queue.enqueued += 1
 
 
-@routine
+@inline
 def dequeue(core: Core, index: int, source: int, target: int) -> int:
     queue = ready_queue(core, index)
     oldest = 0
@@ -182,7 +182,7 @@ def dequeue(core: Core, index: int, source: int, target: int) -> int:
     return oldest
 
 
-@routine
+@inline
 def release(core: Core, index: int, owner: int) -> None:
     queue = ready_queue(core, index)
     _require_own(core, queue, owner)

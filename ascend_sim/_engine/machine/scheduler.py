@@ -10,21 +10,20 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ascend_sim._base.soc import MAX_CORES
 from ascend_sim._base.tensors import Array, address_of
-from ascend_sim._compile.routines import Halt, Raised, host_function
-from ascend_sim._engine.machine import blocks, signals, turns
+from ascend_sim._compile.routines import Halt, Raised, Routine, host_function
+from ascend_sim._engine.machine import blocks, crews, shifts, signals, turns
+from ascend_sim._engine.machine.locks import free_lock, new_lock
 from ascend_sim._engine.machine.state import (
     REGISTER_BYTES,
-    Chip,
     Core,
+    Crew,
     Declaration,
     Shared,
     Vector,
@@ -34,15 +33,15 @@ from ascend_sim._engine.machine.state import (
 
 _SLACK_BYTES = 4096
 _SCRATCH_BYTES = 256 * 1024
+_LEAST_UB_BYTES = 256 * 1024
 _KEPT_CORES = 96
-_INTERRUPT_POLL_SECONDS = 0.2
+_POLLS_AFTER_AN_INTERRUPT = 300
 
 
 class _Workbench:
     """A `Core` with the host memory that it needs."""
 
     def __init__(self, ub_bytes: int) -> None:
-        self.ub_bytes = ub_bytes
         size = (ub_bytes + REGISTER_BYTES + _SLACK_BYTES) & -64
         sizes = [ctypes.sizeof(Core) + 64 & -64, size, size, size, 2 * size + _SCRATCH_BYTES]
         self._memory = np.zeros(sum(sizes) + 64, np.uint8)
@@ -52,30 +51,40 @@ class _Workbench:
         core.ub, core.ub_shadow, core.junk_lanes, core.scratch = (
             address_of(self._memory) + offset for offset in offsets[1:]
         )
-        core.sleep.gate = turns.new_lock(is_held=True)
-        weakref.finalize(self, free_vectors, core)
-        weakref.finalize(self, turns.free_lock, core.sleep.gate).atexit = False
+        core.sleep.gate = new_lock(is_held=True)
+        weakref.finalize(self, free_vectors, core).atexit = False
+        weakref.finalize(self, free_lock, core.sleep.gate).atexit = False
 
 
 class _Host:
-    """The threads and cores that launches reuse. A forked child starts with none."""
+    """The threads and cores that launches reuse, for chips with up to so much UB."""
 
-    def __init__(self) -> None:
-        self.threads = ThreadPoolExecutor(4 * MAX_CORES, thread_name_prefix="ascend-sim")
+    def __init__(self, ub_bytes: int) -> None:
+        self._ub_bytes = ub_bytes
+        self.crew = ctypes.pointer(Crew(mutex=new_lock(is_held=False)))
         self.benches: deque[_Workbench] = deque(maxlen=_KEPT_CORES)
+        """Those with no thread of their own."""
 
-    def borrow(self, ub_bytes: int) -> _Workbench:
+    def borrow(self) -> _Workbench:
         try:
-            bench = self.benches.pop()
+            return self.benches.pop()
         except IndexError:
-            return _Workbench(ub_bytes)
-        return bench if bench.ub_bytes >= ub_bytes else _Workbench(ub_bytes)
+            return _Workbench(self._ub_bytes)
+
+    def start_thread(self) -> Core:
+        # What fails here can be reported; in a thread that has no launch yet, it could not.
+        cast(Routine, shifts.serve).address()
+        bench = _Workbench(self._ub_bytes)
+        bench.core.has_thread = True
+        threading.Thread(target=_serve, args=(bench,), name="ascend-sim", daemon=True).start()
+        return bench.core
 
 
-_host = _Host()
+_host_for = cache(_Host)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _Host.__init__(_host))
-_this_thread = threading.local()
+    os.register_at_fork(after_in_child=_host_for.cache_clear)
+_running: dict[int, "Scheduler"] = {}
+"""By the address of what the launch's cores share."""
 
 
 def rows_of(vector: Vector, row: type[ctypes.Structure]) -> Array:
@@ -102,56 +111,70 @@ class Stuck:
 class Outcome:
     """What the threads leave for the launch to read."""
 
-    cores: list[Core] = field(default_factory=list)
+    shared: Shared
     stopped: dict[int, Array] = field(default_factory=dict)
     """The blocks that a finding stopped, each with its list of buffers."""
     raised: dict[int, tuple[Raised, int]] = field(default_factory=dict)
     """The blocks that raised an exception, each with the site of its last instruction."""
     stuck: Stuck | None = None
 
+    @property
+    def cores(self) -> list[Core]:
+        found, address = [], self.shared.cores
+        while address:
+            found.append(Core.from_address(address))
+            address = found[-1].next_core
+        return found
+
 
 class Scheduler:
     """Runs the blocks of one launch. As a context manager, it lends the cores until the exit."""
 
-    def __init__(
-        self, chip: Chip, shared: Shared, threads: int, run_blocks: Callable[[Core], None]
-    ) -> None:
-        self.outcome = Outcome()
-        self._chip = chip
+    def __init__(self, shared: Shared, ub_bytes: int, run_blocks: Callable[[Core], None]) -> None:
+        self.outcome = Outcome(shared)
         self._shared = shared
-        self._threads = min(threads, shared.settings.block_dim)
         self._run_blocks = run_blocks
-        self._benches: list[_Workbench] = []
-        self._done = threading.Event()
+        self._host = _host_for(max(1 << (ub_bytes - 1).bit_length(), _LEAST_UB_BYTES))
+        self._bench: _Workbench | None = None
         self._failure: BaseException | None = None
-        shared.threads = shared.running = self._threads
-        shared.mutex = turns.new_lock(is_held=False)
+        shared.crew = self._host.crew
+        shared.mutex, shared.end = new_lock(is_held=False), new_lock(is_held=True)
 
     def __enter__(self) -> "Scheduler":
+        _running[ctypes.addressof(self._shared)] = self
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._done.is_set():
+        shared, bench = self._shared, self._bench
+        if shared.running:
             return
-        turns.free_lock(self._shared.mutex)
-        signals.free_channels(self._shared)
         # A core that was left in the middle of a block is not fit for reuse.
-        if self._failure is None:
-            _host.benches.extend(self._benches)
+        are_fit = self._failure is None
+        if shared.cores and not (bench and shared.cores == ctypes.addressof(bench.core)):
+            crews.dismiss(shared, are_fit)
+        if bench and are_fit:
+            self._host.benches.append(bench)
+        del _running[ctypes.addressof(shared)]
+        free_lock(shared.mutex)
+        free_lock(shared.end)
+        signals.free_channels(shared)
 
-    def run(self, *, on_this_thread: bool) -> Outcome:
-        """Run every block. Compiled code goes to other threads, so that Ctrl-C is heard."""
+    def run(self) -> Outcome:
+        """Run every block. The main thread stays out of compiled code, so that it hears Ctrl-C."""
+        shared = self._shared
         try:
-            for _ in range(self._threads - on_this_thread):
-                self.start_thread()
-            if on_this_thread:
-                self._work()
-            while not self._done.wait(_INTERRUPT_POLL_SECONDS):
+            if shared.settings.kernel and threading.current_thread() is threading.main_thread():
+                shifts.delegate(shared)
+            else:
+                self._take_part()
+            while not (shared.is_over or shifts.wait_for_end(shared)):
                 pass
-        except KeyboardInterrupt:
+        except BaseException:
             # The threads write through raw addresses, so the tensors must outlive them.
-            self._shared.last_block = -1
-            self._done.wait(timeout=60)
+            shared.last_block = -1
+            for _ in range(_POLLS_AFTER_AN_INTERRUPT if shared.cores else 0):
+                if shifts.wait_for_end(shared):
+                    break
             raise
         if self._failure is not None:
             raise self._failure
@@ -159,8 +182,51 @@ class Scheduler:
         return self.outcome
 
     def start_thread(self) -> int:
-        _host.threads.submit(self._work)
-        return 1
+        try:
+            return ctypes.addressof(self._host.start_thread())
+        except BaseException as failure:
+            self._fail(failure)
+            return crews.NO_THREAD
+
+    def take_over(self, core: Core, error: BaseException | None) -> None:
+        """Do the rest of a thread's work, once compiled code has raised or has declined it."""
+        try:
+            error = error or _error_of(self._run_blocks, core)
+            while error:
+                self._note_stop(core, error)
+                blocks.retire_block(core)
+                error = _error_of(self._run_blocks, core)
+        except BaseException as failure:
+            self._fail(failure)
+        finally:
+            turns.pass_turn(self._shared, 0)
+
+    def _take_part(self) -> None:
+        self._bench = self._host.borrow()
+        core, error, is_done = self._bench.core, None, False
+        attach(core)
+        try:
+            try:
+                is_done = shifts.take_part(self._shared, core)
+            except Exception as raised:
+                error = raised
+            if not is_done:
+                self.take_over(core, error)
+        finally:
+            attach(None)
+
+    def _note_stop(self, core: Core, error: BaseException) -> None:
+        self._shared.is_sampling = False
+        if isinstance(error, Halt):
+            self.outcome.stopped[core.block.index] = rows_of(core.declarations, Declaration)
+        elif isinstance(error, Raised):
+            self.outcome.raised[core.block.index] = error, core.site
+        else:
+            raise error
+
+    def _fail(self, failure: BaseException) -> None:
+        self._failure = self._failure or failure
+        self._shared.last_block = -1
 
     def _find_stuck(self) -> None:
         """Blame the waits that were abandoned, unless they waited for a block that was stopped."""
@@ -169,40 +235,21 @@ class Scheduler:
             first = results[waiting[0]]
             self.outcome.stuck = Stuck(first.stuck_site, first.stuck_op, waiting)
 
-    def _work(self) -> None:
-        try:
-            bench = _host.borrow(self._chip.ub_bytes)
-            self._benches.append(bench)
-            core = bench.core
-            core.chip = ctypes.pointer(self._chip)
-            core.shared = ctypes.pointer(self._shared)
-            self.outcome.cores.append(core)
-            _this_thread.scheduler = self
-            attach(core)
-            blocks.prepare(core)
-            while not self._run_until_stopped(core):
-                blocks.retire_block(core)
-        except BaseException as failure:
-            self._failure = self._failure or failure
-            self._shared.last_block = -1
-        finally:
-            attach(None)
-            is_over = turns.pass_turn(self._shared, 0)
-            vars(_this_thread).clear()
-            if is_over:
-                self._done.set()
 
-    def _run_until_stopped(self, core: Core) -> bool:
-        """Run blocks, and say whether there are none left."""
-        try:
-            self._run_blocks(core)
-        except Halt:
-            self.outcome.stopped[core.block.index] = rows_of(core.declarations, Declaration)
-        except Raised as error:
-            self.outcome.raised[core.block.index] = error, core.site
-        else:
-            return True
-        return False
+def _error_of(work: Callable[[Core], None], core: Core) -> BaseException | None:
+    try:
+        work(core)
+    except BaseException as error:
+        return error
+    return None
 
 
-host_function("start_thread", lambda _: _this_thread.scheduler.start_thread())
+def _serve(bench: _Workbench) -> None:
+    core = bench.core
+    attach(core)
+    while (error := _error_of(shifts.serve, core)) or core.shared:
+        _running[ctypes.addressof(core.shared[0])].take_over(core, error)
+        del error
+
+
+host_function("start_thread", lambda launch: _running[launch].start_thread())

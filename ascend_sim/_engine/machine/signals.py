@@ -15,6 +15,7 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import publish_logs
 from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import resume_after_wait
+from ascend_sim._engine.machine.locks import acquire, release
 from ascend_sim._engine.machine.state import (
     MAX_GROUPS,
     PIPES,
@@ -27,7 +28,7 @@ from ascend_sim._engine.machine.state import (
     python_api,
     reserve,
 )
-from ascend_sim._engine.machine.turns import acquire, release, wait_until, wake_others
+from ascend_sim._engine.machine.turns import wait_until, wake_others
 
 FLAG_IDS = 16
 EVENT_IDS = 64
@@ -86,6 +87,7 @@ def channel_of(core: Core, block: int, index: int) -> Channel:
     """Few launches signal, so the first that does makes the channels."""
     shared = core.shared[0]
     acquire(shared.mutex)
+    shared.is_sampling = False
     if shared.channels.count == 0:
         shared.channels.count = core.settings.block_dim * _CHANNELS
         reserve(shared.channels, shared.channels.count, _CHANNEL_BYTES)

@@ -123,6 +123,16 @@ class Traffic(Layout):
 
 
 @layout
+class Total(Layout):
+    """What some blocks have done to one tensor."""
+
+    traffic: Traffic
+    stored_bytes: int
+    is_stored: bool
+    was_read_back: bool
+
+
+@layout
 class Buffer(Layout):
     """A UB buffer, or a tensor in global memory. Addresses are the simulator's own."""
 
@@ -135,6 +145,14 @@ class Buffer(Layout):
     shadow_base: int
     signature: int
     """Buffers whose signatures share no bit share no byte."""
+    is_shared: bool
+    """Whether another buffer has held some of its bytes. If not, the next four fields say all."""
+    read_by: Clock
+    written_by: Clock
+    """For each pipe, the last of its instructions to read the buffer, and to write it."""
+    written_start: int
+    written_end: int
+    """A range of the UB in which the shadow is known to be all set."""
     is_global: bool
     is_read_only: bool
     is_workspace: bool
@@ -350,6 +368,7 @@ class Line(Layout):
 class BlockResult(Layout):
     progress: int
     """The number of rounds that the block has ended, or `FINISHED`."""
+    is_taken: bool
     turn: int
     """The last round, counted from 1, in which the block waited for all earlier ones."""
     stuck_site: int
@@ -429,6 +448,16 @@ class Settings(Layout):
 
 
 @layout
+class Crew(Layout):
+    """The host threads that wait for a launch."""
+
+    mutex: int
+    idle: int
+    """The address of the first one's core."""
+    idle_count: int
+
+
+@layout
 class Shared(Layout):
     """What the cores of a launch have in common."""
 
@@ -436,8 +465,21 @@ class Shared(Layout):
     next_block: int
     last_block: int
     """Lowered to stop the blocks after it."""
+    is_sampling: bool
+    """Whether `sampling` picks the blocks to run."""
+    end: int
+    """A host lock that is held until the launch is over."""
+    is_over: bool
     mutex: int
-    """Guards the fields from here to `boards`."""
+    """Guards the fields from here to `totals`."""
+    cores: int
+    """The address of the last core to join."""
+    first_core: int
+    """That of the one which ran block 0."""
+    is_data_dependent: bool
+    has_reports: bool
+    has_output: bool
+    has_published: bool
     threads: int
     running: int
     sleepers: int
@@ -450,6 +492,10 @@ class Shared(Layout):
     """The workspace of each group barrier, plus 1."""
     channels: Vector
     boards: Vector
+    totals: Pointer[Total]
+    """One for each tensor. In a launch that samples, as many for each block follow."""
+    chip: Pointer[Chip]
+    crew: Pointer[Crew]
     tensors: Pointer[Buffer]
     results: Pointer[BlockResult]
     trace: Pointer[TraceEvent]
@@ -527,6 +573,8 @@ class Block(Layout):
     """Whether it has cleaned its data cache since its last scalar read of global memory."""
     has_read_memory: bool
     has_received: bool
+    shares_ub: bool
+    """Whether every buffer in the UB counts as shared."""
     ub_next: int
     ub_used: int
     overflow_site: int
@@ -570,6 +618,10 @@ class Core(Layout):
     is_data_dependent: bool
     chip: Pointer[Chip]
     shared: Pointer[Shared]
+    next_core: int
+    """The address of the next one in the launch, or among the idle."""
+    has_thread: bool
+    """False for a core that the launching thread borrows."""
     ub: int
     ub_shadow: int
     junk_lanes: int
@@ -594,6 +646,8 @@ class Core(Layout):
     reports: Vector
     declarations: Vector
     published: Vector
+    contested: Vector
+    """After a launch, the accesses of all its cores that may race."""
     logs: Annotated[Pointer[Log], 2 * 2 * PIPES]
     chains: Annotated[Pointer[int], 64]
     line_chains: Annotated[Pointer[int], LINE_CHAINS]
@@ -641,7 +695,7 @@ export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).val
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
     lists = core.output, core.finite_lanes, core.reports, core.declarations, core.published
-    for vector in (*lists, core.lines, *logs):
+    for vector in (*lists, core.contested, core.lines, *logs):
         python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 

@@ -4,54 +4,21 @@ A few threads run at a time. A block that waits keeps its thread asleep, and pas
 block whose wait is over, or to a new thread for the blocks that have not started.
 """
 
-import ctypes
-from collections.abc import Callable
-
-from numba.core import types
-
-from ascend_sim._compile.callees import primitive
-from ascend_sim._compile.layouts import Pointer, offset_of, pointer_to
+from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.memory import address_of, atomic_add, words
-from ascend_sim._compile.routines import Halt, call_c, call_host, export, inline, routine
-from ascend_sim._engine.machine.state import Core, Shared, Sleep, python_api
+from ascend_sim._compile.routines import Halt, inline, routine
+from ascend_sim._engine.machine.crews import cores, recruit
+from ascend_sim._engine.machine.locks import acquire, release
+from ascend_sim._engine.machine.state import Core, Shared, Sleep
 
 _SLEEPERS_OFFSET = offset_of(Shared, "sleepers")
 _NEXT_OFFSET = offset_of(Core, "sleep") + offset_of(Sleep, "next")
-_cores: Callable[[int], Pointer[Core]] = pointer_to(Core)
-
-# CPython's own locks work without the GIL, on every platform.
-python_api.PyThread_allocate_lock.restype = ctypes.c_void_p
-export("acquire", ctypes.cast(python_api.PyThread_acquire_lock, ctypes.c_void_p).value or 0)
-export("release", ctypes.cast(python_api.PyThread_release_lock, ctypes.c_void_p).value or 0)
-
-
-def new_lock(*, is_held: bool) -> int:
-    lock: int = python_api.PyThread_allocate_lock()
-    if is_held:
-        python_api.PyThread_acquire_lock(ctypes.c_void_p(lock), 0)
-    return lock
-
-
-def free_lock(lock: int) -> None:
-    python_api.PyThread_free_lock(ctypes.c_void_p(lock))
-
-
-@primitive(lambda at, lock: call_c(at, "ascend_sim.acquire", lock, lock.type(1)), types.int64)
-def acquire(lock: int) -> int: ...
-
-
-@primitive(lambda at, lock: call_c(at, "ascend_sim.release", lock), types.int64)
-def release(lock: int) -> int: ...
-
-
-@primitive(lambda at, unused: call_host(at, "start_thread", unused), types.int64)
-def _start_thread(unused: int) -> int: ...
 
 
 @inline
 def _wake(shared: Shared, link: int) -> None:
     """Take a core off the list, where the word at `link` points to it, and let it run."""
-    sleep = _cores(words(link)[0])[0].sleep
+    sleep = cores(words(link)[0])[0].sleep
     words(link)[0] = sleep.next
     shared.running += 1
     release(sleep.gate)
@@ -61,7 +28,7 @@ def _wake(shared: Shared, link: int) -> None:
 def _wake_ready(shared: Shared) -> None:
     link = address_of(shared) + _SLEEPERS_OFFSET
     while words(link)[0] and shared.running < shared.threads:
-        sleep = _cores(words(link)[0])[0].sleep
+        sleep = cores(words(link)[0])[0].sleep
         if atomic_add(sleep.address, 0) >= sleep.target:
             _wake(shared, link)
         else:
@@ -77,9 +44,9 @@ def _break_deadlock(shared: Shared) -> None:
     first = link = address_of(shared) + _SLEEPERS_OFFSET
     chosen = 0
     while words(link)[0]:
-        core = _cores(words(link)[0])[0]
+        core = cores(words(link)[0])[0]
         if core.sleep.is_courtesy and (
-            chosen == 0 or core.block.polls < _cores(words(chosen)[0])[0].block.polls
+            chosen == 0 or core.block.polls < cores(words(chosen)[0])[0].block.polls
         ):
             chosen = link
         link = words(link)[0] + _NEXT_OFFSET
@@ -87,23 +54,30 @@ def _break_deadlock(shared: Shared) -> None:
         _wake(shared, chosen)
         return
     while shared.sleepers:
-        _cores(shared.sleepers)[0].sleep.is_abandoned = True
+        cores(shared.sleepers)[0].sleep.is_abandoned = True
         _wake(shared, first)
 
 
 @routine
-def pass_turn(shared: Shared, sleeper: int) -> bool:
-    """Give up this thread's turn, and say whether the launch is over.
+def pass_turn(shared: Shared, sleeper: int) -> None:
+    """Give up this thread's turn.
 
     `sleeper` is the address of the thread's core if it is about to wait, and 0 if it has ended.
     """
+    while _give_way(shared, sleeper) and not recruit(shared):
+        sleeper = 0  # A thread that cannot start has ended.
+
+
+@inline
+def _give_way(shared: Shared, sleeper: int) -> bool:
+    """Say whether the turn goes to a new thread."""
     acquire(shared.mutex)
     may_start = True
     if sleeper:
-        core = _cores(sleeper)[0]
+        core = cores(sleeper)[0]
         may_start = not core.sleep.is_courtesy
         link = address_of(shared) + _SLEEPERS_OFFSET
-        while words(link)[0] and _cores(words(link)[0])[0].block.index < core.block.index:
+        while words(link)[0] and cores(words(link)[0])[0].block.index < core.block.index:
             link = words(link)[0] + _NEXT_OFFSET
         core.sleep.next = words(link)[0]
         words(link)[0] = sleeper
@@ -116,9 +90,9 @@ def pass_turn(shared: Shared, sleeper: int) -> bool:
         _break_deadlock(shared)
     is_over = shared.running == 0
     release(shared.mutex)
-    if starts_thread:
-        _start_thread(0)
-    return is_over
+    if is_over:
+        release(shared.end)
+    return starts_thread
 
 
 @routine
@@ -135,6 +109,7 @@ def wait_until(core: Core, address: int, target: int, is_courtesy: bool) -> None
     """Sleep until a shared word reaches a target. If it never can, stop the block."""
     if core.block.index > core.shared[0].last_block:
         raise Halt
+    core.shared[0].is_sampling = False
     sleep = core.sleep
     sleep.address = address
     sleep.target = target

@@ -25,7 +25,8 @@ from ascend_sim._compile.routines import (
 from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import DTYPE_COUNT, Job, Operand
-from ascend_sim._engine.values.formulas import FORMULAS, Formula
+from ascend_sim._engine.values.folds import FOLDS, fold_repeat
+from ascend_sim._engine.values.formulas import FORMULAS
 from ascend_sim._engine.values.lanes import DOUBLE
 from ascend_sim._engine.values.steps import LANES, Row, Step, Variant
 
@@ -35,7 +36,17 @@ _addresses = np.zeros((len(Op), _FLAG_VALUES, DTYPE_COUNT, DTYPE_COUNT), np.int6
 """Sparse: only the pages of the loops in use are ever touched."""
 
 
-def _generate(formula: Formula, variant: Variant) -> llvm.ModuleRef:
+def _step_through(builder: llir.IRBuilder, op: Op, variant: Variant, row: Row) -> None:
+    in_full_steps = builder.and_(row.count, WORD(-LANES))
+    with cgutils.for_range_slice(builder, WORD(0), in_full_steps, WORD(LANES)) as (position, _):
+        step = Step(builder, variant, row, position, is_tail=False)
+        step.store(FORMULAS[op](step))
+    with builder.if_then(builder.icmp_signed("<", in_full_steps, row.count)):
+        step = Step(builder, variant, row, in_full_steps, is_tail=True)
+        step.store(FORMULAS[op](step))
+
+
+def _generate(op: Op, variant: Variant) -> llvm.ModuleRef:
     module = llir.Module()
     function = llir.Function(module, _LOOP, objects.ENTRY)
     builder = llir.IRBuilder(function.append_basic_block())
@@ -53,17 +64,11 @@ def _generate(formula: Formula, variant: Variant) -> llvm.ModuleRef:
         field(offset_of(Job, "real"), DOUBLE),
         field(offset_of(Job, "skew")),
     )
-    in_full_steps = builder.and_(count, WORD(-LANES))
+    do_row = fold_repeat if op in FOLDS and variant.mode else _step_through
     with cgutils.for_range(builder, field(offset_of(Job, "rows"))) as rows:
         offsets = [builder.mul(rows.index, pitch) for pitch in pitches]
         addresses = [builder.gep(host, [at]) for host, at in zip(hosts, offsets, strict=True)]
-        row = Row(addresses, count, *scalars)
-        with cgutils.for_range_slice(builder, WORD(0), in_full_steps, WORD(LANES)) as (position, _):
-            step = Step(builder, variant, row, position, is_tail=False)
-            step.store(formula(step))
-        with builder.if_then(builder.icmp_signed("<", in_full_steps, count)):
-            step = Step(builder, variant, row, in_full_steps, is_tail=True)
-            step.store(formula(step))
+        do_row(builder, op, variant, Row(addresses, count, *scalars))
     builder.ret_void()
     return llvm.parse_assembly(str(module))
 
@@ -75,10 +80,7 @@ def _bind(slot: int) -> int:
     with global_compiler_lock:
         if not _addresses[key]:
             name = f"{Op(op).name} {variant}"
-            formula = FORMULAS[Op(op)]
-            _addresses[key] = objects.load(
-                name, lambda: _generate(formula, variant), ENGINE_SOURCES
-            )
+            _addresses[key] = objects.load(name, lambda: _generate(Op(op), variant), ENGINE_SOURCES)
     return int(_addresses[key])
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from llvmlite import ir as llir
-from numba.core import cgutils
 
 from ascend_sim._base.dtypes import FLOAT16, UINT1, DType
 from ascend_sim._compile.layouts import WORD
 from ascend_sim._engine.machine.chip import ESTIMATES, FLUSHES_SUBNORMALS, SATURATES_FLOAT16
-from ascend_sim._engine.values.lanes import Lanes, type_suffix
+from ascend_sim._engine.values.lanes import Lanes
 from ascend_sim._engine.values.rounding import FLOAT16_MAX, decode, encode, rounded
+from ascend_sim._engine.values.tails import load_active, store_first
 
 LANES = 16
 _MODE_MASK = 7
@@ -24,6 +24,23 @@ class Variant:
     flags: int
     target: DType
     source: DType
+
+    @property
+    def mode(self) -> int:
+        return self.flags & _MODE_MASK
+
+    def flushed(self, value: Lanes, dtype: DType) -> Lanes:
+        if not (self.flags & FLUSHES_SUBNORMALS and value.is_float):
+            return value
+        smallest_normal = 2.0**-14 if dtype is FLOAT16 else 2.0**-126
+        zero = value.of(0).intrinsic("copysign", value)
+        return (abs(value) < smallest_normal).choose(zero, value)
+
+    def stored(self, value: Lanes) -> Lanes:
+        """Return the bits that the chip stores for a result."""
+        if self.flags & SATURATES_FLOAT16 and self.target is FLOAT16:
+            value = value.is_nan().choose(0, value.clamp(-FLOAT16_MAX, FLOAT16_MAX))
+        return encode(self.flushed(value, self.target), self.target)
 
 
 @dataclass(frozen=True)
@@ -51,10 +68,10 @@ class Step:
     ) -> None:
         self.source = variant.source
         self.target = variant.target
-        self.mode = variant.flags & _MODE_MASK
+        self.mode = variant.mode
         self.estimates = bool(variant.flags & ESTIMATES)
         self._builder = builder
-        self._flags = variant.flags
+        self._variant = variant
         self._row = row
         self._position = position
         self._left = builder.sub(row.count, position) if is_tail else None
@@ -129,18 +146,18 @@ class Step:
         return start + start.constants(list(range(LANES)))
 
     def store(self, value: Lanes) -> None:
-        if self._flags & SATURATES_FLOAT16 and self.target is FLOAT16:
-            value = value.is_nan().choose(0, value.clamp(-FLOAT16_MAX, FLOAT16_MAX))
-        bits = encode(self._flushed(value, self.target), self.target)
-        active = self._active(LANES)
+        bits, count = self._variant.stored(value), self._left
         if self.target.bits < 8:
+            active, per_byte = self._active(LANES), 8 // self.target.bits
             bits = self._packed(bits if active is None else active.choose(bits, 0))
-            active = active and active.pick(list(range(0, LANES, 8 // self.target.bits)))
+            if count is not None:
+                rounded_up = self._builder.add(count, WORD(per_byte - 1))
+                count = self._builder.udiv(rounded_up, WORD(per_byte))
         pointer = self._pointer(0, self.target, self._position, bits.value.type)
-        if active is None:
+        if count is None:
             self._builder.store(bits.value, pointer, align=1)
         else:
-            self._masked("store", bits.value.type, bits.value, pointer, _INT32(1), active.value)
+            store_first(bits, pointer, count)
 
     def _packed(self, bits: Lanes) -> Lanes:
         if bits.width == 1:
@@ -166,18 +183,8 @@ class Step:
             return decode(self._unpacked(slot, dtype, start), dtype)
         vector = llir.VectorType(llir.IntType(dtype.bits), count)
         pointer = self._pointer(slot, dtype, start, vector)
-        if active is None:
-            bits = self._builder.load(pointer, align=1)
-        else:
-            bits = self._masked("load", vector, pointer, _INT32(1), active.value, vector(None))
-        return self._flushed(decode(Lanes(self._builder, bits, False), dtype), dtype)
-
-    def _flushed(self, value: Lanes, dtype: DType) -> Lanes:
-        if not (self._flags & FLUSHES_SUBNORMALS and value.is_float):
-            return value
-        smallest_normal = 2.0**-14 if dtype is FLOAT16 else 2.0**-126
-        zero = value.of(0).intrinsic("copysign", value)
-        return (abs(value) < smallest_normal).choose(zero, value)
+        bits = load_active(pointer, active) if active else self._builder.load(pointer, align=1)
+        return self._variant.flushed(decode(Lanes(self._builder, bits, False), dtype), dtype)
 
     def _active(self, count: int) -> Lanes | None:
         """Return which lanes of the last, short step exist; None in a full step."""
@@ -198,10 +205,3 @@ class Step:
         return builder.bitcast(
             builder.gep(self._row.addresses[slot], [offset]), target.as_pointer()
         )
-
-    def _masked(self, access: str, vector: llir.VectorType, *args: llir.Value) -> llir.Value:
-        result = vector if access == "load" else llir.VoidType()
-        signature = llir.FunctionType(result, [arg.type for arg in args])
-        name = f"llvm.masked.{access}.{type_suffix(vector)}.p0"
-        function = cgutils.get_or_insert_function(self._builder.module, signature, name)
-        return self._builder.call(function, args)

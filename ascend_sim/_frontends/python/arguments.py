@@ -14,6 +14,7 @@ from numba.core import types
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Finding
+from ascend_sim._base.memos import Memo
 from ascend_sim._base.tensors import Unwritten, is_tensor
 from ascend_sim._compile.callees import Callee
 from ascend_sim._compile.carriers import Word, as_int64
@@ -41,6 +42,7 @@ def _integers_type(count: int, cls: type) -> types.Type:
 
 
 _value_type = cache(ValueType)
+_parts: "Memo[_Part]" = Memo()
 
 
 class Arguments:
@@ -48,41 +50,63 @@ class Arguments:
 
     def __init__(self, given: dict[str, object]) -> None:
         self.memory = GlobalMemory(dict(_tensors_in(given)))
-        self.findings: list[Finding] = []
-        self.are_narrow = True
+        parts = [self._part(name, value) for name, value in given.items()]
+        self.values = tuple([part.value for part in parts])
+        self.types = tuple([part.type for part in parts])
+        self.packed = b"".join([part.packed for part in parts])
+        self.findings = [finding for part in parts for finding in part.findings]
+        self.are_narrow = all(part.is_narrow for part in parts)
         """Whether every integer is one that pyasc would hold in 32 bits."""
-        self._words: list[Word] = []
-        pairs = [self._take(name, self._addressed(name, value)) for name, value in given.items()]
-        self.values = tuple(value for value, _ in pairs)
-        self.types = tuple(kind for _, kind in pairs)
 
-    def packed(self) -> bytes:
-        layout = "".join(["d" if type(word) is float else "q" for word in self._words])
-        return struct.pack(layout, *self._words)
-
-    def _addressed(self, name: str, value: Any) -> object:
+    def _part(self, name: str, value: Any) -> "_Part":
         pointers = self.memory.pointers
-        if f"{name}[0]" in pointers:
-            return [pointers[f"{name}[{index}]"] for index in range(len(value))]
-        return pointers.get(name, value)
+        if name in pointers:
+            value = pointers[name]
+        elif f"{name}[0]" in pointers:
+            value = [pointers[f"{name}[{index}]"] for index in range(len(value))]
+        if known := _parts.get(id(value)):
+            return known
+        part = _Part(name, value)
+        if name in pointers or (part.is_constant and not part.findings):
+            _parts.keep(id(value), part, holding=value)
+        return part
+
+
+class _Part:
+    """One argument."""
+
+    def __init__(self, name: str, value: object) -> None:
+        self.findings: list[Finding] = []
+        self.is_narrow = True
+        self.is_constant = True
+        """Whether nothing within the argument can be changed."""
+        self._words: list[Word] = []
+        self.value, self.type = self._take(name, value)
+        layout = "".join(["d" if type(word) is float else "q" for word in self._words])
+        self.packed = struct.pack(layout, *self._words)
 
     def _take(self, name: str, value: Any) -> tuple[object, types.Type]:
         if type(value) is int:
             return self._take_integer(name, value)
-        if isinstance(value, tuple | list):
+        if isinstance(value, (tuple, list)):
+            self.is_constant &= isinstance(value, tuple)
             return self._take_items(
                 name, value, type(value) if hasattr(value, "_fields") else tuple
             )
+        if type(value) is bool:
+            self._words.append(value)
+            return value, types.boolean
         if isinstance(value, Value):
+            self.is_constant = False
             return self._take_value(value)
-        if isinstance(value, bool | np.bool_):
+        if isinstance(value, np.bool_):
             self._words.append(int(value))
             return bool(value), types.boolean
         if isinstance(value, IntEnum):
             self._words.append(int(value))
             return value, types.IntEnumMember(type(value), types.int64)
         if isinstance(value, int | np.integer):
-            self.are_narrow &= np.asarray(value).itemsize < 8
+            self.is_narrow &= np.asarray(value).itemsize < 8
             self._words.append(as_int64(int(value)))
             return int(value), types.int64
         if isinstance(value, float | np.floating):
@@ -91,13 +115,14 @@ class Arguments:
         if value is None or isinstance(value, Callee):
             self._words.append(0)
             return value, types.none if value is None else value.type
+        self.is_constant = False
         return self._take(name, _plain(name, value))
 
     def _take_integer(self, name: str, value: int) -> tuple[object, types.Type]:
         if not -INT32_LIMIT <= value < INT32_LIMIT:
             if not -(1 << 63) <= value < 1 << 64:
                 raise UsageError(f"{name} is {value}, which does not fit in 64 bits")
-            self.are_narrow = False
+            self.is_narrow = False
             self.findings.append(
                 Finding(
                     kind="integer-overflow",
@@ -127,14 +152,14 @@ class Arguments:
     def _take_value(self, value: Value) -> tuple[object, types.Type]:
         if isinstance(value, Struct):
             self.findings.extend(overflows(value))
-            self.are_narrow &= not has_wide_field(value)
+            self.is_narrow &= not has_wide_field(value)
         for name, field in value._fields().items():
             self._words.extend(field.flatten(getattr(value, name)))
         return value, _value_type(type(value), value._elements())
 
 
 def _is_memory(value: object) -> bool:
-    return is_tensor(value) or isinstance(value, Unwritten)
+    return isinstance(value, Unwritten) or is_tensor(value)
 
 
 def _tensors_in(given: dict[str, object]) -> Iterator[tuple[str, object]]:

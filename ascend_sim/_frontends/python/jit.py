@@ -18,6 +18,7 @@ from llvmlite import ir as llir
 from numba.core import errors, ir, types
 from numba.core.compiler_lock import global_compiler_lock
 
+from ascend_sim._base.binding import Binder
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Site
 from ascend_sim._compile import objects
@@ -104,10 +105,11 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         self.name = function.__name__
         self.parameters = inspect.signature(function)
         self.options = Options(**options)
+        self._bind_call = Binder(self.parameters)
         self._function: Function = with_plain_asserts(function)
         self.__wrapped__ = self._function
         self._units: dict[tuple[object, ...], tuple[Reads, Unit]] = {}
-        self._entries: dict[ArgTypes, tuple[Reads, int]] = {}
+        self._entries: dict[tuple[int, ...], tuple[Reads, int]] = {}
         self.returns = Returns()
         self._is_compiling = False
         self._vetted: set[bool] = set()
@@ -115,9 +117,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
     def invoke(
         self, args: Sequence[object], keywords: Mapping[str, object], device: Device
     ) -> Invocation:
-        bound = self.parameters.bind(*args, **keywords)
-        bound.apply_defaults()
-        arguments = Arguments(bound.arguments)
+        arguments = Arguments(self._bind_call(args, keywords))
         return Invocation(
             memory=arguments.memory,
             sources=PythonSources(),
@@ -130,7 +130,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
 
     @contextmanager
     def _machine_code(self, arguments: Arguments) -> Iterator[MachineCode]:
-        packed = ctypes.create_string_buffer(arguments.packed())
+        packed = ctypes.create_string_buffer(arguments.packed)
         yield MachineCode(self._entry(arguments.types), ctypes.addressof(packed))
 
     @contextmanager
@@ -255,21 +255,23 @@ class Kernel(Callee, Launchable, Generic[P, R]):
 
     def _entry(self, args: ArgTypes) -> int:
         """Return the address of code that runs one block on arguments packed in words."""
-        known = self._entries.get(args)
+        # Numba interns its types, and is slow to hash them. `Reads` keeps them alive.
+        key = tuple(map(id, args))
+        known = self._entries.get(key)
         if known and known[0].is_current():
             return known[1]
         with global_compiler_lock:
             while True:
                 reads = Reads(self, *args)
-                known = self._entries.get(args)
+                known = self._entries.get(key)
                 if known and known[0].digest == reads.digest:
-                    self._entries[args] = reads, known[1]
+                    self._entries[key] = reads, known[1]
                     return known[1]
                 sources = _KERNEL_SOURCES if reads.is_portable else None
                 build = partial(self._module, args, reads)
                 with suppress(_ChangedMeanwhile):
                     address = objects.load(reads.digest, build, sources)
-                    self._entries[args] = reads, address
+                    self._entries[key] = reads, address
                     return address
 
     def _module(self, args: ArgTypes, reads: Reads) -> llvm.ModuleRef:

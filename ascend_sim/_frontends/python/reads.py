@@ -72,11 +72,17 @@ class Reads:
         self._arrays: list[tuple[Any, bytes]] = []
         description = repr(self._all(roots))
         self.digest = hashlib.sha256(description.encode(errors="backslashreplace")).hexdigest()
+        places = self._names.values()
+        self._places = (
+            [namespace.get for namespace, seen in places for _ in seen],
+            [name for _, seen in places for name in seen],
+            [value for _, seen in places for value in seen.values()],
+        )
 
     def is_current(self) -> bool:
-        for namespace, seen in self._names.values():
-            if not all(map(operator.is_, map(namespace.get, seen), seen.values())):
-                return False
+        getters, names, values = self._places
+        if not all(map(operator.is_, map(operator.call, getters, names), values)):
+            return False
         return all(_contents(cell) is value for cell, value in self._cells) and all(
             array.tobytes() == content for array, content in self._arrays
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.tensors import is_tensor, spec_of
-from ascend_sim._runtime.device import Tiling
+from ascend_sim._runtime.device import Device, Tiling
 from ascend_sim._tools.executors import AnyExecutor
 from ascend_sim._tools.explore.coverage import Requirement, coverage_of
 from ascend_sim._tools.explore.results import Exploration
@@ -43,6 +43,25 @@ def _main_plan(
     return op.plan((), (), arguments, soc, knobs={"cores": soc.cores, **knobs})
 
 
+def _main_plans(
+    op: Operator, arguments: Mapping[str, Any], soc: Soc, knobs: Mapping[str, Any]
+) -> list[Plan]:
+    with Device(soc, tiling=knobs):
+        return op._plan((), arguments, None).program.main_plans
+
+
+def trial_of_knobs(
+    op: Operator,
+    arguments: Mapping[str, Any],
+    soc: Soc,
+    l2: Literal["cold", "warm"] = "cold",
+    *,
+    sample_blocks: bool = True,
+) -> Trial:
+    plans = partial(_main_plans, op, arguments)
+    return Trial(partial(op, **arguments), labelled(soc), l2, sample_blocks, plans)
+
+
 def default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
     """Return one grid for each template, since each has knobs of its own."""
     default = _main_plan(op, arguments, soc, {})
@@ -66,6 +85,7 @@ def explore_op(
     progress: Progress | None = None,
     max_elements: int = MAX_ELEMENTS,
     partial_outputs: Collection[str] = (),
+    sample_blocks: bool = True,
     **keywords: Any,
 ) -> Exploration:
     """Rank the tilings of one operator call, beside its default plan, which has no `params`.
@@ -81,7 +101,7 @@ def explore_op(
     (chip,) = socs.values()
     grids = default_grids(op, arguments, chip) if space is None else [Grid(space)]
     count, points = choose(grids, samples, seed)
-    trial = Trial(partial(op, **arguments), socs, l2, points_are_knobs=True)
+    trial = trial_of_knobs(op, arguments, chip, l2, sample_blocks=sample_blocks)
     check = ValueCheck(op, op._bind(args, keywords), chip, max_elements, seed)
     points = itertools.chain([{}], points)
     result = search(trial, count + 1, points, executor, progress, check, partial_outputs)

@@ -2,13 +2,18 @@
 
 import contextlib
 import itertools
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+
 from ascend_sim._base.errors import CompileError, SimError
+from ascend_sim._base.memos import Memo
+from ascend_sim._base.plan import Plan
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._runtime.device import Device
@@ -29,6 +34,7 @@ _MIN_BATCHES = 64
 _BATCHES_IN_FLIGHT = 256
 _POLL_SECONDS = 0.2
 _REJECTIONS = (SimError, ArithmeticError, AssertionError, ValueError)
+_SAMPLING_ERROR = 0.005
 _MAX_WRONG_LEADERS = 12
 """After so many, the fault is the kernel's, and running the rest would only take long."""
 
@@ -40,7 +46,10 @@ class Trial:
     run: Callable[..., object]
     socs: Mapping[str, Soc]
     l2: Literal["cold", "warm"]
-    points_are_knobs: bool = False
+    sample_blocks: bool = True
+    plans_under: Callable[[Soc, Point], Sequence[Plan]] | None = None
+    """Only for an operator, whose points are knobs. Those with the same plans are timed once."""
+    _known: Memo[Timed] = field(default_factory=Memo, init=False)
 
     def split(self, point: Point) -> tuple[Soc, Point]:
         """Return a point's chip, and its other parameters."""
@@ -48,13 +57,15 @@ class Trial:
         soc = self.socs[params.pop("soc")] if len(self.socs) > 1 else next(iter(self.socs.values()))
         return soc, params
 
-    def attempt(self, point: Point, **options: Any) -> tuple[Device, str | None]:
+    def attempt(
+        self, point: Point, *, sample_blocks: bool = False, **options: Any
+    ) -> tuple[Device, str | None]:
         """Return the device that the point ran on, and why it is rejected, if it is."""
         soc, params = self.split(point)
-        if self.points_are_knobs:
+        if self.plans_under:
             options["tiling"], params = params, {}
         with Device(soc, timing=True, l2=self.l2, **options) as device:
-            device._profiles = device.check
+            device._profiles, device._samples_blocks = device.check, sample_blocks
             try:
                 self.run(**params)
             except CompileError:
@@ -64,7 +75,30 @@ class Trial:
         return device, None if device.time_us else "it launches nothing on the vector cores"
 
     def time(self, index: int, point: Point) -> Timed:
-        device, rejection = self.attempt(point, check=False, threads=1, trace_events=0)
+        key = self._work_of(point)
+        if key is None:
+            return self._time(index, point)
+        candidate, coverage = self._known.get(key) or self._known.keep(
+            key, self._time(index, point)
+        )
+        return replace(candidate, params=point, index=index), coverage
+
+    def _work_of(self, point: Point) -> str | None:
+        try:
+            plans = self.plans_under(*self.split(point)) if self.plans_under else ()
+        except _REJECTIONS:
+            return None
+        outlines = [
+            (plan.template, plan.tiling_key, plan.block_dim, plan.workspace_bytes, plan.fields)
+            for plan in plans
+        ]
+        with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+            return repr(outlines) if plans else None
+
+    def _time(self, index: int, point: Point) -> Timed:
+        device, rejection = self.attempt(
+            point, sample_blocks=self.sample_blocks, check=False, threads=1, trace_events=0
+        )
         if rejection:
             return Candidate(point, rejected=rejection, index=index), ()
         longest = max(device.launches, key=lambda launch: launch.time_us or 0)
@@ -112,6 +146,7 @@ def explore(
     progress: Progress | None = None,
     confirm: Callable[..., object] | None = None,
     partial_outputs: Collection[str] = (),
+    sample_blocks: bool = True,
 ) -> Exploration:
     """Time `run(**point)` for every point of a grid, and rank the points.
 
@@ -122,10 +157,12 @@ def explore(
     A point is rejected if it leaves part of an output unwritten, other than those that are named
     in `partial_outputs`. `confirm(**point)` runs the leader on real data, and raises
     `AssertionError` to reject it.
+
+    With `sample_blocks`, a shape-only launch skips the blocks between two that are alike.
     """
     socs = labelled(soc)
     grid = Grid({**space, "soc": list(socs)} if len(socs) > 1 else space)
-    trial = Trial(run, socs, l2)
+    trial = Trial(run, socs, l2, sample_blocks)
     check = confirm and partial(_by_function, trial, confirm)
     return search(trial, *choose([grid], samples, seed), executor, progress, check, partial_outputs)
 
@@ -175,7 +212,21 @@ def search(
     except KeyboardInterrupt:
         result = replace(result, interrupted=True)
     candidates.sort(key=_rank)
+    if trial.sample_blocks and _is_misjudged(result):
+        exact, tried = (
+            replace(trial, sample_blocks=False),
+            sorted(candidates, key=lambda each: each.index),
+        )
+        points = (dict(each.params) for each in tried)
+        return search(exact, count, points, executor, progress, confirm, partial_outputs)
     return result
+
+
+def _is_misjudged(result: Exploration) -> bool:
+    """Say whether the winner's full run shows that its blocks were less alike than they seemed."""
+    full_us = sum(launch.time_us or 0.0 for launch in result.best_launches)
+    leader_us = result.candidates[0].time_us if result.best_launches else None
+    return leader_us is not None and abs(leader_us - full_us) > _SAMPLING_ERROR * full_us
 
 
 def _timed(

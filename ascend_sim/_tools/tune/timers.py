@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim._base.plan import Plan, Policy, TilingCall
 from ascend_sim._base.soc import Soc
 from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_of
-from ascend_sim._tools.explore.operators import default_grids
-from ascend_sim._tools.explore.search import Trial, labelled, largest_tensor
+from ascend_sim._tools.explore.operators import default_grids, trial_of_knobs
+from ascend_sim._tools.explore.search import Trial, largest_tensor
 from ascend_sim._tools.explore.spaces import Grid, Point, Space
 from ascend_sim._tools.explore.values import ValueCheck
 from ascend_sim.opdef import Operator
@@ -51,16 +51,13 @@ class Subject:
 
     @property
     def trial(self) -> Trial:
-        return Trial(partial(self.op, **self.arguments), labelled(self.soc), "cold", True)
+        return trial_of_knobs(self.op, self.arguments, self.soc)
 
 
 class _Timer:
-    """Knobs that lead to the same plan are timed once."""
-
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._trial = subject.trial
-        self._known: dict[str, float | None] = {}
 
     @cached_property
     def _default(self) -> tuple[float | None, Coverage]:
@@ -70,16 +67,9 @@ class _Timer:
     def __call__(self, knobs: Point) -> float | None:
         if not knobs:
             return self._default[0]
-        try:
-            plan = self._subject.plan(knobs)
-        except SimError:
-            return None
-        key = repr((plan.template, plan.tiling_key, plan.block_dim, plan.fields))
-        if key not in self._known:
-            candidate, coverage = self._trial.time(0, knobs)
-            required = Requirement([self._default[1], coverage], self._subject.partial_outputs)
-            self._known[key] = None if required.shortfall(coverage) else candidate.time_us
-        return self._known[key]
+        candidate, coverage = self._trial.time(0, knobs)
+        required = Requirement([self._default[1], coverage], self._subject.partial_outputs)
+        return None if required.shortfall(coverage) else candidate.time_us
 
 
 def times(subject: Subject, points: Sequence[Point]) -> list[float | None]:

@@ -19,8 +19,10 @@ from ascend_sim.tiling.common.cast_routes import (
     route_of,
 )
 
-_CAST = KernelOp("cast", cast.tile, "ascend_sim.kernels.cast:dispatch")
-_TENSOR_MOVE = KernelOp("tensor_move", tensor_move.tile, "ascend_sim.kernels.tensor_move:dispatch")
+_CAST = KernelOp("cast", cast.tile, "ascend_sim.kernels.cast:dispatch", is_pure=True)
+_TENSOR_MOVE = KernelOp(
+    "tensor_move", tensor_move.tile, "ascend_sim.kernels.tensor_move:dispatch", is_pure=True
+)
 
 
 def cast_to(program: Program, value: Value, dtype: DType) -> Value:

@@ -24,7 +24,7 @@ MAX_BAND_PAD = 7
 """The vendor's A2 kernels fold borders in bands of 16 lines, which must hold 2 * pad + 1."""
 
 _KERNEL_OPS = {
-    name: KernelOp(name, tile, f"ascend_sim.kernels.{name}:dispatch")
+    name: KernelOp(name, tile, f"ascend_sim.kernels.{name}:dispatch", is_pure=True)
     for name, tile in (
         ("circular_pad_grad", circular_pad_grad.tile),
         ("pad_v3_grad", pad_v3_grad.tile),
