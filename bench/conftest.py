@@ -8,7 +8,6 @@ from rich.console import Console
 from rich.table import Table
 
 ROUNDS = 5
-NOT_ALLOCATING = ("copy", "torch out=")
 _rows = {}
 
 
@@ -16,23 +15,21 @@ _rows = {}
 def beside(benchmark, request):
     """Benchmark `ours`, with each peer run before every round. A ratio is ours over the peer's.
 
-    `reusing` is our call into an existing output. If it is given, it stands in for ours against
-    the peers that allocate nothing either.
+    A peer that is a list of calls counts as the fastest of them. `figures` takes our best time,
+    and returns more columns.
     """
 
-    def measure(ours, rounds=ROUNDS, figures=None, **peers):
-        times = {name: [] for name, peer in peers.items() if peer}
+    def measure(ours, rounds=ROUNDS, figures=None, warms_up=True, **peers):
+        times = dict.fromkeys(peers, math.inf)
 
         def run_peers():
-            for name, samples in times.items():
-                samples.append(seconds(peers[name]))
+            for name, peer in peers.items():
+                calls = peer if isinstance(peer, list) else [peer]
+                times[name] = min(times[name], *map(seconds, calls))
 
-        benchmark.pedantic(ours, setup=run_peers, rounds=rounds, warmup_rounds=1)
+        benchmark.pedantic(ours, setup=run_peers, rounds=rounds, warmup_rounds=int(warms_up))
         best = benchmark.stats.stats.min
-        reusing = min(times.pop("reusing", [best]))
-        for name, samples in times.items():
-            ours_seconds = reusing if name in NOT_ALLOCATING else best
-            benchmark.extra_info[f"/ {name}"] = ours_seconds / min(samples)
+        benchmark.extra_info.update({f"/ {name}": best / time for name, time in times.items()})
         benchmark.extra_info.update(figures(best) if figures else {})
         label = request.node.name.removeprefix("test_").removeprefix("operator[").replace("[", " ")
         _rows.setdefault(request.module.__doc__, {})[label.rstrip("]")] = {
@@ -49,13 +46,4 @@ def pytest_terminal_summary():
         table = Table("", *columns, title=title, box=None, title_justify="left")
         for label, row in rows.items():
             table.add_row(label, *(f"{row[name]:.4g}" if name in row else "" for name in columns))
-        if "/ torch" in columns:
-            table.add_row(
-                "geometric mean", "", *(_geometric_mean(rows, name) for name in columns[1:])
-            )
-        Console(width=160).print("", table)
-
-
-def _geometric_mean(rows, column):
-    logs = [math.log(row[column]) for row in rows.values() if column in row]
-    return f"{math.exp(sum(logs) / len(logs)):.2f}"
+        Console(width=200).print("", table)

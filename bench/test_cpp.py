@@ -43,6 +43,6 @@ def test_loading_from_the_cache(beside):
     beside(lambda: first_launch(KERNELS))
 
 
-def test_second_check_of_a_folder(beside):
+def test_second_check(beside):
     command = [sys.executable, "-m", "ascend_sim", "check", SCALE]
     beside(lambda: subprocess.run(command, check=True, capture_output=True), rounds=2)

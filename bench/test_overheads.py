@@ -1,26 +1,29 @@
-"""What checking, timing, exploring and starting cost"""
+"""What checking, timing and starting cost"""
 
 import itertools
 import os
 import subprocess
 import sys
-import tracemalloc
 import uuid
 from types import FunctionType
 
 import numpy as np
 import pytest
+from cases import CHIPS, call_of
 from kernels_for_tests import combine
 from peers import THREADS, seconds
-from test_operators import CASES
 
 import ascend_sim as sim
 from ascend_sim import asc, ops
-from ascend_sim._tools.calls import example_call, with_data, with_labels
+from ascend_sim._tools.calls import example_call, with_data
 from ascend_sim._tools.catalogue import BUILT_IN
 
 ELEMS = 1 << 24
-SPEC = sim.Spec(ELEMS, "float32")
+SMALL_SHAPES = {
+    "cast": (1000,),
+    "leaky_relu_backward": (1000,),
+    "circular_pad2d_backward": (1, 25, 40),
+}
 
 
 def on(call, soc="A2", threads=THREADS, **options):
@@ -42,12 +45,12 @@ def test_checked_add(beside, tile):
     beside(on(call), unchecked=on(call, check=False))
 
 
-@pytest.mark.parametrize("shape", [(4, 8, 32, 16000), (64, 64, 34, 34)], ids=["wide", "34"])
-def test_checked_a2_circular(beside, shape):
-    arguments = with_data(example_call(ops.circular_pad2d_backward, shape))
+@pytest.mark.parametrize("case", ["circular_pad2d_backward:wide", "circular_pad2d_backward:34"])
+def test_checked_a2_circular(beside, case):
+    op, arguments = call_of(case)
 
     def call():
-        ops.circular_pad2d_backward(**arguments)
+        op(**arguments)
 
     beside(on(call), unchecked=on(call, check=False))
 
@@ -57,100 +60,27 @@ def test_timed_add(beside):
     beside(on(call, timing=True), untimed=on(call))
 
 
-def test_160m_elements(beside):
-    def call_on(elems):
-        x = np.ones(elems, np.float32)
-        return on(lambda: ops.leaky_relu_backward(x, x, 0.1))
-
-    def peak_over_output(_):
-        tracemalloc.start()
-        large()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return {"peak / output": peak / (40 * ELEMS)}
-
-    large, small = call_on(10 * ELEMS), call_on(ELEMS)
-    beside(large, figures=peak_over_output, **{"10 x 16M": lambda: [small() for _ in range(10)]})
-
-
-@pytest.mark.parametrize("kernel", ["add", "leaky_relu_backward"])
-def test_shape_only_16m(beside, kernel):
-    calls = {
-        "add": lambda: combine[48](SPEC, SPEC, SPEC, ELEMS, 8192),
-        "leaky_relu_backward": lambda: ops.leaky_relu_backward(SPEC, SPEC, 0.1),
-    }
-    beside(on(calls[kernel], threads=1, check=False, timing=True), rounds=50)
-
-
-@pytest.mark.parametrize("soc", ["A2", "950"])
-@pytest.mark.parametrize(
-    ("name", "shape"),
-    [
-        ("cast", (1000,)),
-        ("leaky_relu_backward", (1000,)),
-        ("circular_pad2d_backward", (1, 25, 40)),
-        ("cross_entropy_loss", (100, 10)),
-    ],
-    ids=["cast", "leaky_relu", "circular", "cross_entropy with a barrier"],
-)
-def test_1000_elements(beside, name, shape, soc):
+def small_call(name, shape, soc):
     arguments = with_data(example_call(BUILT_IN[name], shape))
-    beside(on(lambda: BUILT_IN[name](**arguments), soc), rounds=100)
+    return on(lambda: BUILT_IN[name](**arguments), soc)
 
 
-def test_explore_leaky_relu(beside):
-    space = {"cores": range(1, 49), "tile_elems": range(4096, 5377, 128)}
-    count = len(space["cores"]) * len(space["tile_elems"])
-
-    def sweep():
-        result = sim.explore_op(
-            ops.leaky_relu_backward, SPEC, SPEC, 0.1, space=space, max_elements=0
-        )
-        assert not result.candidates[-1].rejected
-
-    beside(sweep, rounds=2, figures=lambda best: {"a second": count / best})
+@pytest.mark.parametrize("soc", CHIPS)
+@pytest.mark.parametrize("name", SMALL_SHAPES)
+def test_small_call(beside, name, soc):
+    beside(small_call(name, SMALL_SHAPES[name], soc), rounds=300)
 
 
-def test_explore_memory(beside):
-    def peak_bytes(count):
-        tracemalloc.start()
-        result = sweep(count)
-        rows, peak = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        assert len(result.candidates) == count
-        return peak - rows
-
-    def sweep(count):
-        space = {"cores": range(1, 11), "tile": range(4096, 4096 + count // 10)}
-        return sim.explore(
-            lambda cores, tile: combine[cores](SPEC, SPEC, SPEC, 1 << 16, tile & -8), space
-        )
-
-    def working_memory(_):
-        return {f"KiB at {count}": peak_bytes(count) / 1024 for count in (1000, 10000)}
-
-    beside(lambda: sweep(1000), rounds=1, figures=working_memory)
+@pytest.mark.parametrize("soc", CHIPS)
+def test_small_barrier(beside, soc):
+    beside(small_call("cross_entropy_loss", (100, 10), soc), rounds=100)
 
 
 @pytest.mark.parametrize("target", ["float16", "float8_e4m3fn"])
-def test_cast_from_float32(beside, target):
+def test_cast(beside, target):
     x = np.random.default_rng(0).standard_normal(ELEMS, np.float32)
     dtype = sim.Spec((), target).dtype.numpy
     beside(on(lambda: ops.cast(x, target), "950"), numpy=lambda: x.astype(dtype))
-
-
-@pytest.mark.parametrize("soc", ["A2", "950"])
-def test_slowest_default_sweep(beside, soc):
-    def sweep_of(case):
-        op = BUILT_IN[case.partition(":")[0]]
-        shape, given = CASES[case]
-        arguments = with_labels(op, example_call(op, shape, given=given))
-        return lambda: sim.explore_op(op, soc=soc, max_elements=0, **arguments)
-
-    cases = [case for case in CASES if not case.startswith(("multilabel", "nll"))]
-    slowest = max(cases, key=lambda case: seconds(sweep_of(case)))
-    print(f"The slowest default sweep on {soc} is that of {slowest}.")
-    beside(sweep_of(slowest), rounds=1)
 
 
 def test_compiling_a_new_kernel(beside):
@@ -174,7 +104,8 @@ def test_process_start(beside, start, tmp_path):
         fresh = {"ASCEND_SIM_CACHE": str(next(folders))} if start == "cold run" else {}
         subprocess.run(command, env=os.environ | fresh, check=True, capture_output=True)
 
-    beside(run, rounds=1 if start == "cold run" else 5)
+    is_cold = start == "cold run"
+    beside(run, rounds=1 if is_cold else 5, warms_up=not is_cold)
 
 
 def test_add_against_pallas(beside):
@@ -197,4 +128,6 @@ def test_add_against_pallas(beside):
         out_specs=block,
         interpret=tpu.InterpretParams(detect_races=True),
     )
-    beside(on(adding(elems, tile)), rounds=2, pallas=lambda: interpreted(x, x).block_until_ready())
+    theirs = min(seconds(lambda: interpreted(x, x).block_until_ready()) for _ in range(3))
+    # A millisecond's work takes many rounds to time, which the peer need not join.
+    beside(on(adding(elems, tile)), rounds=50, figures=lambda best: {"/ pallas": best / theirs})
