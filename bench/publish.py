@@ -220,7 +220,7 @@ def exploring(r):
             f"{_number(sweep['a second'])} a second",
         ],
         [
-            "The same with `sample_blocks=False`",
+            "The same with `shortcuts=False`",
             f"{_number(sweep['a second'] * sweep['/ full'])} a second",
         ],
         *(

@@ -34,7 +34,7 @@ def test_explore_leaky_relu(beside):
     def rate(best):
         return {"a second": count / best}
 
-    beside(sweep, rounds=2, figures=rate, full=lambda: sweep(sample_blocks=False))
+    beside(sweep, rounds=2, figures=rate, full=lambda: sweep(shortcuts=False))
 
 
 @pytest.mark.parametrize("soc", CHIPS)

@@ -87,8 +87,8 @@ class Device:
         self._suppressions = tuple(map(Suppression.of, self.suppress))
         self._profiles = True
         """A sweep, which wants only each launch's time, turns the profile by line off."""
-        self._samples_blocks = False
-        """A sweep may also skip the blocks of a shape-only launch that seem to be like others."""
+        self._takes_shortcuts = False
+        """A sweep may also skip the blocks and the turns of loops that seem to be like others."""
         self.launches: list[Launch] = []
 
     @property

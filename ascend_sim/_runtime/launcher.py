@@ -21,7 +21,12 @@ from ascend_sim._engine.timing.timeline import STRETCHES
 from ascend_sim._runtime.device import Device, current_device, echo_stream, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis
 from ascend_sim._runtime.kernels import Invocation, MachineCode
-from ascend_sim._runtime.measurements import lines_of_core, stores_of, traffic_of
+from ascend_sim._runtime.measurements import (
+    is_extrapolation_sound,
+    lines_of_core,
+    stores_of,
+    traffic_of,
+)
 from ascend_sim._runtime.output import output_of
 from ascend_sim._runtime.policy import Policy
 from ascend_sim._runtime.records import Launch
@@ -113,7 +118,9 @@ def launch(
     try:
         if not (findings and record.errors):
             with invocation.load() as code:
-                _run(invocation, code, device, policy, record, is_extrapolated=is_extrapolated)
+                run = partial(_run, invocation, code, device, policy, record, is_extrapolated)
+                if not run(skips_turns=device._takes_shortcuts):
+                    run(skips_turns=False)
     except CompileError as error:
         record.findings += error.findings
         raise
@@ -134,12 +141,15 @@ def _run(
     device: Device,
     policy: Policy,
     record: Launch,
-    *,
     is_extrapolated: bool,
-) -> None:
+    *,
+    skips_turns: bool,
+) -> bool:
+    """Fill in the record, unless turns were skipped and the result shows that this was wrong."""
     memory = invocation.memory
     block_dim = record.block_dim
     shared = _configure(invocation, device, block_dim)
+    shared.settings.skips_turns = skips_turns and memory.is_shape_only
     shared.tensors = memory.buffers(check=device.check)
     words = bytearray(block_dim * ctypes.sizeof(BlockResult))
     shared.results = (BlockResult * block_dim).from_buffer(words)
@@ -155,6 +165,8 @@ def _run(
     shared.threads = 1 if shared.is_sampling else min(threads, block_dim)
     with Scheduler(shared, device.soc.ub_bytes, run_blocks) as scheduler:
         outcome = scheduler.run()
+        if skips_turns and not is_extrapolation_sound(memory, outcome):
+            return False
         diagnosis = Diagnosis(device.soc, memory, invocation.sources, outcome, shared.last_block)
         record.findings += tuple(diagnosis.findings(block_dim, policy, check=device.check))
         record.output = output_of(outcome.cores, shared.last_block) if shared.has_output else ""
@@ -179,13 +191,14 @@ def _run(
                 is_extrapolated=is_extrapolated,
                 has_spare_buffers=any(buffer.copies > 1 for buffer in record.ub),
             )
+    return True
 
 
 def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared:
     memory, soc = invocation.memory, device.soc
     shared = Shared(last_block=block_dim - 1)
     shared.chip = ctypes.pointer(chip_of(soc))
-    shared.is_sampling = device._samples_blocks and memory.is_shape_only and block_dim <= soc.cores
+    shared.is_sampling = device._takes_shortcuts and memory.is_shape_only and block_dim <= soc.cores
     totals = len(memory.tensors) * (block_dim + 1 if shared.is_sampling else 1)
     shared.totals = (Total * totals)()
     settings = shared.settings

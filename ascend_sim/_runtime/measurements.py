@@ -5,6 +5,7 @@ import ctypes
 import numpy as np
 
 from ascend_sim._base.tensors import Array
+from ascend_sim._engine.machine.sampling import adds_up
 from ascend_sim._engine.machine.scheduler import Outcome, rows_of
 from ascend_sim._engine.machine.state import FIRST_TENSOR, Access, AccessKind, Line, Traffic
 from ascend_sim._runtime.memory import GlobalMemory
@@ -31,6 +32,20 @@ def traffic_of(memory: GlobalMemory, outcome: Outcome) -> list[TensorTraffic]:
         )
         for tensor, traffic in zip(memory.tensors, counts, strict=True)
     ]
+
+
+def is_extrapolation_sound(memory: GlobalMemory, outcome: Outcome) -> bool:
+    """Say whether all went well, and skipped turns moved each tensor a whole number of times."""
+    shared = outcome.shared
+    pairs = [(tensor, shared.totals[index]) for index, tensor in enumerate(memory.tensors)]
+    extrapolated = [(tensor, total) for tensor, total in pairs if total.is_extrapolated]
+    is_unusual = shared.has_reports or shared.has_output or shared.is_data_dependent
+    if extrapolated and (is_unusual or shared.is_misled or outcome.stopped or outcome.raised):
+        return False
+    return all(
+        tensor.is_workspace or adds_up(tensor.size, total.traffic.loaded, total.stored_bytes)
+        for tensor, total in extrapolated
+    )
 
 
 def lines_of_core(outcome: Outcome, seat: int) -> Array:

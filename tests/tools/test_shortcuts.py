@@ -34,12 +34,22 @@ def assert_agree(sampled, full):
 
 @pytest.mark.parametrize("soc", [A2, A950])
 @pytest.mark.parametrize("name", CALLS)
-def test_sampled_blocks_give_the_full_times_and_rejections(name, soc):
+def test_shortcuts_give_the_full_times_and_rejections(name, soc, monkeypatch):
+    # Starting again after a misjudged leader would hide what this test is after.
+    monkeypatch.setattr("ascend_sim._tools.explore.search._is_misjudged", lambda _: False)
     rng, op = np.random.default_rng(list(f"{name}{soc}".encode())), getattr(ops, name)
     shape = [int(extent * rng.uniform(1, 1.5)) for extent in CALLS[name]]
     arguments = with_labels(op, example_call(op, shape)) | {"max_elements": 0, "samples": 24}
-    sampled = sim.explore_op(op, soc=soc, **arguments)
-    assert_agree(sampled, sim.explore_op(op, soc=soc, sample_blocks=False, **arguments))
+    quick = sim.explore_op(op, soc=soc, **arguments)
+    assert_agree(quick, sim.explore_op(op, soc=soc, shortcuts=False, **arguments))
+
+
+def test_blocks_that_differ_with_a_period_are_not_taken_for_alike(monkeypatch):
+    monkeypatch.setattr("ascend_sim._tools.explore.search._is_misjudged", lambda _: False)
+    specs = (sim.Spec((1024, side, side), "float32") for side in (34, 32))
+    call = ops.circular_pad2d_backward, *specs, (1, 1, 1, 1)
+    options = {"soc": A950, "space": {"cores": [16, 32, 64]}, "max_elements": 0}
+    assert_agree(*(sim.explore_op(*call, shortcuts=each, **options) for each in (True, False)))
 
 
 @asc.jit
@@ -64,8 +74,8 @@ def run(odd_block=-1, passes=1, overrun=0, skipped=0, reads=False):
     copy_rows[BLOCKS](X, X, odd_block, passes, overrun, skipped, reads)
 
 
-def sweep_both_ways(space):
-    return sim.explore(run, space), sim.explore(run, space, sample_blocks=False)
+def sweep_both_ways(space, run=run):
+    return sim.explore(run, space), sim.explore(run, space, shortcuts=False)
 
 
 def test_blocks_between_equal_ones_are_skipped_and_no_others(monkeypatch):
@@ -80,7 +90,56 @@ def test_blocks_between_equal_ones_are_skipped_and_no_others(monkeypatch):
     for reads, timed in ((False, 4), (True, BLOCKS)):
         counts.clear()
         sim.explore(run, {"reads": [reads]})
-        assert counts == [timed, BLOCKS]
+        assert (counts[0], counts[-1]) == (timed, BLOCKS)
+
+
+@asc.jit
+def long_loop(x, y, first_odd, last_odd, loads, stores, carries):
+    """Some turns of the loop may load or store more or less often than once."""
+    x_gm, y_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    x_gm.set_global_buffer(x)
+    y_gm.set_global_buffer(y)
+    tile = asc.LocalTensor(x.dtype, asc.TPosition.VECCALC, 0, WIDTH)
+    for row in range(0 if carries else BLOCKS * ROWS):
+        is_odd = first_odd <= row <= last_odd
+        for _ in range(loads if is_odd else 1):
+            asc.data_copy(tile, x_gm[row * WIDTH :], WIDTH)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        for _ in range(stores if is_odd else 1):
+            asc.data_copy(y_gm[row * WIDTH :], tile, WIDTH)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+    done = 0
+    for _ in range(BLOCKS * ROWS if carries else 0):
+        asc.data_copy(tile, x_gm[done:], WIDTH)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(y_gm[done:], tile, WIDTH)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        done += WIDTH
+
+
+def run_long_loop(odd=(0, -1), loads=1, stores=1, carries=False):
+    long_loop[1](X, X, *odd, loads, stores, carries)
+
+
+def test_a_steady_loop_is_cut_short_unless_it_carries_a_value(monkeypatch):
+    runs, finish = [], scheduler.Scheduler.run
+
+    def noting(self):
+        outcome = finish(self)
+        runs.append(bool(outcome.shared.totals[0].is_extrapolated))
+        return outcome
+
+    monkeypatch.setattr(scheduler.Scheduler, "run", noting)
+    for carries in (False, True):
+        runs.clear()
+        result = sim.explore(run_long_loop, {"carries": [carries]})
+        assert runs == [not carries, False]
+        assert result.best.time_us == pytest.approx(result.best_launches[0].time_us, rel=1e-4)
+
+
+def test_odd_turns_are_noticed_at_the_ends_and_in_long_stretches():
+    space = {"odd": [(0, 0), (1000, 1300), (3997, 3999)], "loads": [1, 3], "stores": [0, 1]}
+    assert_agree(*sweep_both_ways(space, run_long_loop))
 
 
 def test_the_first_and_last_blocks_may_differ_in_any_way():

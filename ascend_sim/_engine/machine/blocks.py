@@ -34,6 +34,7 @@ from ascend_sim._engine.machine.state import (
     PipeIndex,
     Shared,
 )
+from ascend_sim._engine.machine.strides import LEAST_TURNS, NO_TURNS
 from ascend_sim._engine.machine.totals import hand_in
 from ascend_sim._engine.machine.turns import wait_until, wake_others
 from ascend_sim._engine.timing.profile import clear_profile
@@ -70,6 +71,7 @@ def prepare(core: Core) -> None:
     core.settings = core.shared[0].settings
     core.site = 0
     core.is_data_dependent = False
+    core.least_turns = LEAST_TURNS if core.settings.skips_turns else NO_TURNS
     core.reports.count = 0
     core.declarations.count = 0
     core.published.count = 0

@@ -20,21 +20,29 @@ def _sample(shared: Shared, block: int, tensor: int) -> Total:
 
 
 @inline
-def _are_near(first: float, second: float) -> bool:
+def are_near(first: float, second: float) -> bool:
     return -_TOLERANCE * first <= first - second <= _TOLERANCE * first
+
+
+@inline
+def adds_up(size: int, loaded: int, stored: int) -> bool:
+    """Say whether a tensor is loaded and stored a whole number of times, as a checksum."""
+    if size == 0:
+        return True
+    return stored % size == 0 and are_near(loaded, (loaded + size // 2) // size * size)
 
 
 @routine
 def _are_alike(shared: Shared, low: int, high: int) -> bool:
     first, second = shared.results[low], shared.results[high]
-    are_alike = _are_near(first.instructions, second.instructions)
+    are_alike = are_near(first.instructions, second.instructions)
     for load in range(4):
-        are_alike &= _are_near(first.end[load], second.end[load])
+        are_alike &= are_near(first.end[load], second.end[load])
     for tensor in range(shared.settings.tensor_count):
         one, other = _sample(shared, low, tensor), _sample(shared, high, tensor)
         are_alike &= one.stored_bytes == other.stored_bytes
-        are_alike &= _are_near(one.traffic.fetched, other.traffic.fetched)
-        are_alike &= _are_near(one.traffic.lines, other.traffic.lines)
+        are_alike &= are_near(one.traffic.fetched, other.traffic.fetched)
+        are_alike &= are_near(one.traffic.lines, other.traffic.lines)
     # Blocks that load the same addresses slow each other, so each of them counts.
     return are_alike and (first.address_hash != second.address_hash or first.bursts == 0)
 
@@ -53,15 +61,15 @@ def _block_in_doubt(shared: Shared) -> int:
 
 
 @inline
-def _stores_add_up(shared: Shared) -> bool:
-    """Say whether the blocks would store to all of each output, a whole number of times."""
+def _traffic_adds_up(shared: Shared) -> bool:
     for tensor in range(shared.settings.tensor_count):
-        stored = model = 0
+        loaded = stored = model = 0
         for block in range(shared.settings.block_dim):
             model = block if shared.results[block].is_taken else model
+            loaded += _sample(shared, model, tensor).traffic.loaded
             stored += _sample(shared, model, tensor).stored_bytes
         buffer = shared.tensors[tensor]
-        if stored and not buffer.is_workspace and stored % (buffer.end - buffer.start):
+        if not (buffer.is_workspace or adds_up(buffer.end - buffer.start, loaded, stored)):
             return False
     return True
 
@@ -92,7 +100,7 @@ def next_sample(shared: Shared) -> int:
         block = _block_in_doubt(shared) if block < 0 or results[block].is_taken else block
         if block != NO_SAMPLE:
             return block
-        if _stores_add_up(shared):
+        if _traffic_adds_up(shared):
             _fill_in(shared)
     shared.is_sampling = False
     return NO_SAMPLE

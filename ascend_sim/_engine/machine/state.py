@@ -130,6 +130,7 @@ class Total(Layout):
     stored_bytes: int
     is_stored: bool
     was_read_back: bool
+    is_extrapolated: bool
 
 
 @layout
@@ -437,6 +438,7 @@ class Settings(Layout):
     private_atomics: bool
     narrow_integers: bool
     nan_check: bool
+    skips_turns: bool
     budget: int
     trace_events: int
     load_latency_ns: float
@@ -470,6 +472,8 @@ class Shared(Layout):
     end: int
     """A host lock that is held until the launch is over."""
     is_over: bool
+    is_misled: bool
+    """Whether a loop that had seemed steady was not."""
     mutex: int
     """Guards the fields from here to `totals`."""
     cores: int
@@ -573,6 +577,7 @@ class Block(Layout):
     """Whether it has cleaned its data cache since its last scalar read of global memory."""
     has_read_memory: bool
     has_received: bool
+    watched_line: int
     shares_ub: bool
     """Whether every buffer in the UB counts as shared."""
     ub_next: int
@@ -591,6 +596,38 @@ class Block(Layout):
     flags_doubled: Annotated[Pointer[int], EVENTS]
     ids_taken: Annotated[Pointer[int], EVENTS]
     result: BlockResult
+
+
+@layout
+class Tally(Layout):
+    """How far a block has come."""
+
+    pipes: Annotated[Pointer[Pipe], PIPES]
+    end: Time
+    spent: int
+    traffic: int
+    bursts: int
+    share_bytes: int
+    others: int
+    """The sum of the counts that a steady loop leaves alone."""
+    tensors: Annotated[Pointer[Total], MAX_TENSORS]
+
+
+@layout
+class Loop(Layout):
+    """The loop that `strides` is watching."""
+
+    remaining: int
+    work: int
+    turns: Vector
+    """A hash of the work of each turn so far."""
+    watch: int
+    """The turns in which to find a period."""
+    period: int
+    window: int
+    stride: int
+    """0 until the loop has proved steady."""
+    tallies: Annotated[Pointer[Tally], 3]
 
 
 @layout
@@ -615,6 +652,8 @@ class Core(Layout):
     context: int
     """The high bits of a Python kernel's sites, which stand for the calls that are running."""
     fuel: int
+    least_turns: int
+    """A Python kernel offers `strides` the loops that have so many turns to go."""
     is_data_dependent: bool
     chip: Pointer[Chip]
     shared: Pointer[Shared]
@@ -659,6 +698,7 @@ class Core(Layout):
     buffers: Annotated[Pointer[Buffer], CONSTANTS + 1]
     cache: Annotated[Pointer[CacheLine], CACHE_LINES]
     reuse: Annotated[Pointer[int], 2 * REUSE_SAMPLES]
+    loop: Loop
 
 
 @routine
@@ -695,7 +735,7 @@ export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).val
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
     lists = core.output, core.finite_lanes, core.reports, core.declarations, core.published
-    for vector in (*lists, core.contested, core.lines, *logs):
+    for vector in (*lists, core.contested, core.loop.turns, core.lines, *logs):
         python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 

@@ -22,6 +22,7 @@ from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import MUTATORS
 from ascend_sim._frontends.python.aliases import Aliases
 from ascend_sim._frontends.python.instances import Instances
+from ascend_sim._frontends.python.loops import offer_strides
 from ascend_sim._frontends.python.printing import rewrite_prints
 from ascend_sim._frontends.python.scalars import count_turns, guard_unassigned, rewrite_scalars
 from ascend_sim._frontends.python.statements import call, constant_of, origin_of, refusal
@@ -166,5 +167,6 @@ def rewrite_kernel(
     for block in body.blocks.values():
         block.body = [new for old in block.body for new in mutations.rewrite(old, block.scope)]
     rewrite_scalars(body, is_checked=guarded)
+    offer_strides(body)
     count_turns(body)
     return aliases

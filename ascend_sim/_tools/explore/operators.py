@@ -56,10 +56,10 @@ def trial_of_knobs(
     soc: Soc,
     l2: Literal["cold", "warm"] = "cold",
     *,
-    sample_blocks: bool = True,
+    shortcuts: bool = True,
 ) -> Trial:
     plans = partial(_main_plans, op, arguments)
-    return Trial(partial(op, **arguments), labelled(soc), l2, sample_blocks, plans)
+    return Trial(partial(op, **arguments), labelled(soc), l2, shortcuts, plans)
 
 
 def default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:
@@ -85,7 +85,7 @@ def explore_op(
     progress: Progress | None = None,
     max_elements: int = MAX_ELEMENTS,
     partial_outputs: Collection[str] = (),
-    sample_blocks: bool = True,
+    shortcuts: bool = True,
     **keywords: Any,
 ) -> Exploration:
     """Rank the tilings of one operator call, beside its default plan, which has no `params`.
@@ -101,7 +101,7 @@ def explore_op(
     (chip,) = socs.values()
     grids = default_grids(op, arguments, chip) if space is None else [Grid(space)]
     count, points = choose(grids, samples, seed)
-    trial = trial_of_knobs(op, arguments, chip, l2, sample_blocks=sample_blocks)
+    trial = trial_of_knobs(op, arguments, chip, l2, shortcuts=shortcuts)
     check = ValueCheck(op, op._bind(args, keywords), chip, max_elements, seed)
     points = itertools.chain([{}], points)
     result = search(trial, count + 1, points, executor, progress, check, partial_outputs)

@@ -46,7 +46,7 @@ class Trial:
     run: Callable[..., object]
     socs: Mapping[str, Soc]
     l2: Literal["cold", "warm"]
-    sample_blocks: bool = True
+    shortcuts: bool = True
     plans_under: Callable[[Soc, Point], Sequence[Plan]] | None = None
     """Only for an operator, whose points are knobs. Those with the same plans are timed once."""
     _known: Memo[Timed] = field(default_factory=Memo, init=False)
@@ -58,14 +58,14 @@ class Trial:
         return soc, params
 
     def attempt(
-        self, point: Point, *, sample_blocks: bool = False, **options: Any
+        self, point: Point, *, shortcuts: bool = False, **options: Any
     ) -> tuple[Device, str | None]:
         """Return the device that the point ran on, and why it is rejected, if it is."""
         soc, params = self.split(point)
         if self.plans_under:
             options["tiling"], params = params, {}
         with Device(soc, timing=True, l2=self.l2, **options) as device:
-            device._profiles, device._samples_blocks = device.check, sample_blocks
+            device._profiles, device._takes_shortcuts = device.check, shortcuts
             try:
                 self.run(**params)
             except CompileError:
@@ -97,7 +97,7 @@ class Trial:
 
     def _time(self, index: int, point: Point) -> Timed:
         device, rejection = self.attempt(
-            point, sample_blocks=self.sample_blocks, check=False, threads=1, trace_events=0
+            point, shortcuts=self.shortcuts, check=False, threads=1, trace_events=0
         )
         if rejection:
             return Candidate(point, rejected=rejection, index=index), ()
@@ -146,7 +146,7 @@ def explore(
     progress: Progress | None = None,
     confirm: Callable[..., object] | None = None,
     partial_outputs: Collection[str] = (),
-    sample_blocks: bool = True,
+    shortcuts: bool = True,
 ) -> Exploration:
     """Time `run(**point)` for every point of a grid, and rank the points.
 
@@ -158,11 +158,11 @@ def explore(
     in `partial_outputs`. `confirm(**point)` runs the leader on real data, and raises
     `AssertionError` to reject it.
 
-    With `sample_blocks`, a shape-only launch skips the blocks between two that are alike.
+    With `shortcuts`, a shape-only launch skips blocks and turns of loops that are like others.
     """
     socs = labelled(soc)
     grid = Grid({**space, "soc": list(socs)} if len(socs) > 1 else space)
-    trial = Trial(run, socs, l2, sample_blocks)
+    trial = Trial(run, socs, l2, shortcuts)
     check = confirm and partial(_by_function, trial, confirm)
     return search(trial, *choose([grid], samples, seed), executor, progress, check, partial_outputs)
 
@@ -212,9 +212,9 @@ def search(
     except KeyboardInterrupt:
         result = replace(result, interrupted=True)
     candidates.sort(key=_rank)
-    if trial.sample_blocks and _is_misjudged(result):
+    if trial.shortcuts and _is_misjudged(result):
         exact, tried = (
-            replace(trial, sample_blocks=False),
+            replace(trial, shortcuts=False),
             sorted(candidates, key=lambda each: each.index),
         )
         points = (dict(each.params) for each in tried)
