@@ -26,7 +26,7 @@ def main() -> int:
     files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".h", ".cpp"))
     if "--fix" in sys.argv:
         return subprocess.call([TOOLS / "clang-format", "-i", *files])
-    chip = sim.soc("Ascend910B1")
+    chip = sim.soc("950")  # Only its kernels see all the headers.
     flags = [
         *("-x", "c++", "-std=gnu++17", "-Wno-pragma-once-outside-header"),
         *(f"-I{INCLUDE}", "-isystem", generated_folder()),

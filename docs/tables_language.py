@@ -10,10 +10,11 @@ import itertools
 import pkgutil
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, EnumType
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 from ascend_sim import _engine, _frontends, asc
 from ascend_sim._base.dtypes import DTYPES
@@ -28,7 +29,7 @@ for _package in (_engine, _frontends):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
 
-PAGES = ("instructions.md", "findings.md", "high-level.md")
+PAGES = ("instructions.md", "findings.md", "high-level.md", "registers.md", "threads.md")
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
 _PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
@@ -47,6 +48,9 @@ _TOPICS = {
     "cross_core": "Flags and turns between cores",
     "pipe": "Buffers and queues",
     "tensors": "Tensors",
+    "nd_copies": "950's copies through loops",
+    "mutexes": "950's mutexes",
+    "looped.calls": "950's arithmetic, in the count form",
     "automatic": "Tensors that need no flags",
     "adv.interpolation": "Interpolation",
     "dtypes": "Element types",
@@ -60,7 +64,20 @@ _HIGH_LEVEL_TOPICS = {
     "Softmax": "softmax flash",
     "Normalisation": "norms norm_gradients moments",
     "Quantisation, masks and layouts": "quantisation filters reshaping formats scratch",
+    "On 950 only": "calls radix",
 }
+_REGISTER_TOPICS = {
+    "handles": "Registers and barriers",
+    "masks": "Masks",
+    "loads": "Loads",
+    "stores": "Stores",
+    "arithmetic": "Arithmetic",
+    "choices": "Comparing, choosing and filling",
+    "casts": "Casts",
+    "permutes": "Moving lanes",
+    "reductions": "Reductions",
+}
+_THREAD_TOPICS = {"threads": "Threads", "atomics": "Atomic updates", "warps": "Warps"}
 _HOST_FINDINGS = {"unwritten-output": "warning"}
 """The kinds that only the launcher makes, with no `Fault`."""
 
@@ -140,10 +157,10 @@ def _class(cls: type) -> str:
     return f"#### `{cls.__name__}`\n\n{_doc(cls)}\n\n{_table(['Call', 'Notes'], rows)}"
 
 
-def _entries(module: str) -> Iterator[str]:
+def _entries(module: str, public: Mapping[str, object] = _PUBLIC) -> Iterator[str]:
     families: dict[type, list[str]] = {}
     entries = []
-    for name, member in _PUBLIC.items():
+    for name, member in public.items():
         if isinstance(member, Instruction):
             if member.forms[0].function.__module__ == module:
                 doc = f"{_doc(member)}\n\n" if member.__doc__ else ""
@@ -165,10 +182,31 @@ def calls() -> str:
     )
 
 
+def _package_calls(namespace: ModuleType, package: str, topics: Mapping[str, str]) -> str:
+    public = {name: getattr(namespace, name) for name in namespace.__all__}
+    return "".join(
+        f"\n### {title}\n\n"
+        + "\n".join(_entries(f"ascend_sim._engine.isa.{package}.{module}", public))
+        for module, title in topics.items()
+    )
+
+
+def register_calls() -> str:
+    members = ((name, getattr(asc.reg, name)) for name in asc.reg.__all__)
+    listed = _enum_table(members)
+    return f"{_package_calls(asc.reg, 'reg', _REGISTER_TOPICS)}\n### Modes\n\n{listed}"
+
+
+def thread_calls() -> str:
+    return _package_calls(asc.simt, "simt", _THREAD_TOPICS)
+
+
 def high_level() -> str:
     def row(name: str, member: object) -> list[str]:
         if isinstance(member, Instruction):
             return ["<br>".join(f"`{name}({form})`" for form in _forms(member)), _doc(member)]
+        if not inspect.isclass(member):
+            return [f"`{name}({_forms(vars(type(member))['__call__'])[0]})`", _doc(member)]
         return [f"`{name}({_fields(member)})`", _doc(member) if vars(member)["__doc__"] else ""]
 
     def section(title: str, modules: str) -> str:
@@ -199,15 +237,19 @@ def structures() -> str:
     rows = (
         [f"`{name}({_fields(cls)})`", _doc(cls)]
         for name, cls in _PUBLIC.items()
-        if name.endswith(("Params", "ParamsExt", "Info", "SrcList"))
+        if name.endswith(("Params", "ParamsExt", "Info", "SrcList", "Loop"))
     )
     return _table(["Structure", "Notes"], rows)
 
 
 def enums() -> str:
+    return _enum_table(_PUBLIC.items())
+
+
+def _enum_table(members: Iterable[tuple[str, object]]) -> str:
     rows = (
         [f"`{name}`", ", ".join(cls.__members__)]
-        for name, cls in _PUBLIC.items()
+        for name, cls in members
         if isinstance(cls, EnumType)
     )
     return _table(["Enum", "Members"], rows)
@@ -297,7 +339,18 @@ def messages() -> str:
 
 _TABLES = {
     table.__name__: table
-    for table in (calls, structures, enums, dtypes, casts, kinds, messages, high_level)
+    for table in (
+        calls,
+        structures,
+        enums,
+        dtypes,
+        casts,
+        kinds,
+        messages,
+        high_level,
+        register_calls,
+        thread_calls,
+    )
 }
 
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.asc.ext import convert
-from ascend_sim.asc.reg import Rows
-from ascend_sim.asc.simt import (
+from ascend_sim.asc.ext import (
     Cells,
+    Rows,
+    convert,
     gather_by_class,
     scatter_by_class,
     thread_load,

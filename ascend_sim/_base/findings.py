@@ -17,6 +17,7 @@ KINDS = {
     "scratch-overlap": "a call needs the UB's reserved scratch, and buffers cover it",
     "pipe-hazard": "two accesses on one core with no order between them",
     "core-race": "two accesses from different cores with no order between them",
+    "thread-race": "two accesses from different threads of a core with no barrier between them",
     "cache-line-conflict": "scalar GM accesses that share a 64-byte line, or lack a flush",
     "operand-overlap": "operands of one instruction overlap illegally",
     "bad-parameter": "a value outside its field's range, or a block count below 1",

@@ -98,6 +98,40 @@ class Op(IntEnum):
     REGISTER_MOVE = auto()
     SIMT_LOAD = auto()
     SIMT_STORE = auto()
+    NEG = auto()
+    BITWISE_XOR = auto()
+    PRELU = auto()
+    ABS_SUB = auto()
+    EXP_SUB = auto()
+    LOG2 = auto()
+    LOG10 = auto()
+    SHIFT_LEFT_BY = auto()
+    SHIFT_RIGHT_BY = auto()
+    MUL_HIGH = auto()
+    ADD_CARRY = auto()
+    REG_MUL_ADD_DST = auto()
+    MUL_DST_ADD = auto()
+    REG_AXPY = auto()
+    TRUNCATE = auto()
+    CAST_SATURATED = auto()
+    CAST_WRAPPED = auto()
+    PRECISE = auto()
+    RADIX_SORT = auto()
+    PHILOX_RANDOM = auto()
+    ND_COPY = auto()
+    MUTEX = auto()
+    VECTOR_FUNCTION = auto()
+    REG_LOAD = auto()
+    REG_STORE = auto()
+    REG_GATHER = auto()
+    REG_SCATTER = auto()
+    REG_MASK = auto()
+    REG_PERMUTE = auto()
+    REG_REDUCE = auto()
+    THREADS = auto()
+    THREAD_LOAD = auto()
+    THREAD_STORE = auto()
+    THREAD_ATOMIC = auto()
 
 
 @dataclass(frozen=True)
@@ -181,7 +215,7 @@ TRAITS: dict[Op, Traits] = {
     **_row("compare", "F bf16 f64 ints | F i32 | F | = | ="),
     **_row("compare_scalar", "F bf16 f64 ints | F i32 | b16 b32 | F | -"),
     **_row("select", "F bf16 ints | F | = | = | ="),
-    **_row("cast convert", "- | - | - | - | -"),
+    **_row("cast cast_saturated cast_wrapped convert", "- | - | - | - | -"),
     **_row("load_box gather_by_class scatter_by_class", f"{_ALL} bf16 | = | = | {_ALL} | ="),
     **_row("pair_reduce_sum", "F | = | = | = | f16"),
     **_row("block_reduce_sum block_reduce_max block_reduce_min", "F | = | = | = | f16", (1, 7)),
@@ -212,10 +246,31 @@ TRAITS: dict[Op, Traits] = {
     **_row("accumulate register_move", "F bf16 | - | - | - | -"),
     **_row("accumulate_reversed", "F bf16 | - | - | - | -", (2, 2)),
     **_row("simt_load simt_store", f"{_ALL} bf16 | - | - | - | -"),
+    **_row("neg", "F signed | - | - | - | -"),
+    **_row("bitwise_xor shift_left_by shift_right_by", "ints | - | - | - | -"),
+    **_row("prelu", "F | - | - | - | -"),
+    **_row("abs_sub", "F i64 | - | - | - | -"),
+    **_row("exp_sub", "f32 | - | - | - | -", (4, 4)),
+    **_row("log2 log10", "F | - | - | - | -", (5, 9)),
+    **_row("mul_high add_carry", "i32 u32 | - | - | - | -", (2, 2)),
+    **_row("reg_mul_add_dst", "F bf16 wide_ints | - | - | - | -"),
+    **_row("mul_dst_add truncate", "F bf16 | - | - | - | -"),
+    **_row("reg_axpy", "F i64 u64 | - | - | - | -"),
+    **_row("reg_reduce", "F wide_ints | - | - | - | -", (7, 7)),
+    **_row("reg_gather reg_scatter", f"{_ALL} bf16 | - | - | - | -", (8, 16)),
+    **_row("precise", "F bf16 | - | - | - | -", (24, 48)),
+    **_row("radix_sort", "F bf16 ints | - | - | - | -", (16, 16)),
+    **_row("philox_random", "b32 | - | - | - | -", (2, 2)),
+    **_row("nd_copy mutex vector_function reg_permute", f"{_ALL} bf16 narrow | - | - | - | -"),
+    **_row("threads", f"{_ALL} bf16 | - | - | - | -", (4, 4)),
+    **_row("thread_atomic", "F bf16 i32 u32 i64 u64 | - | - | - | -"),
 }
 
 MEASURED_OPS = frozenset(
-    (Op.DATA_COPY, Op.DATA_COPY_PAD, Op.ADD, Op.MUL, Op.DIV, Op.ADDS, Op.MULS, Op.EXP, Op.RELU)
+    (
+        *(Op.DATA_COPY, Op.DATA_COPY_PAD, Op.VECTOR_FUNCTION),
+        *(Op.ADD, Op.MUL, Op.DIV, Op.ADDS, Op.MULS, Op.EXP, Op.RELU),
+    )
 )
 """What the kernels are made of whose times the model was compared with."""
 
@@ -239,11 +294,11 @@ _CASTS = {
     "f32>bf16 bf16>i32 f32>f32 f32>i16 f32>i64 i64>f32": "RFCAZ | = | = | - | -",
     "f16>i32 f32>i32": "RFCAZ | = | = | = | =",
     "f16>i16": "RFCAZ | = | = | R | -",
-    "f16>i8 f16>u8": "RFCAZ | NRFCAZ | = | NFCAZ | =",
-    "i16>f16 i32>f32": "RFCAZ | NRFCAZ | = | N | =",
+    "f16>i8 f16>u8": "NRFCAZ | = | = | NFCAZ | =",
+    "i16>f16 i32>f32": "NRFCAZ | = | = | N | =",
     "i32>i16": "N | = | = | = | -",
     "i32>f16": "NRFCAZO | = | N | NRFCAZO | -",
-    "f16>i4": "RFCAZ | NRFCAZ | - | N | -",
+    "f16>i4": "NRFCAZ | = | - | N | -",
     "i4>f16": "N | = | - | - | -",
     "f16>bf16 bf16>f16 bf16>e2m1 bf16>e1m2 f64>f32 f64>bf16": "RFCAZ | - | - | - | -",
     "f32>e5m2 f32>e4m3": "R | - | - | - | -",

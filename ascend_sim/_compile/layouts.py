@@ -3,7 +3,17 @@
 import ctypes
 import operator
 from collections.abc import Callable
-from typing import Annotated, Any, Protocol, TypeVar, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Protocol,
+    TypeAlias,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from llvmlite import ir as llir
 from numba.core import cgutils, types
@@ -37,6 +47,12 @@ _STORED_AS = {
     ctypes.c_uint16: types.uint16,
     ctypes.c_uint32: types.uint32,
 }
+
+if TYPE_CHECKING:
+    UInt8: TypeAlias = int
+    UInt16: TypeAlias = int
+else:
+    UInt8, UInt16 = ctypes.c_uint8, ctypes.c_uint16
 
 
 class Pointer(Protocol[T]):

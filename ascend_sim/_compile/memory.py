@@ -52,6 +52,19 @@ def fill_bytes(target: int, value: int, size: int) -> None: ...
 def reallocate(address: int, size: int) -> int: ...
 
 
+def _prefetch(at: Emitter, address: llir.Value) -> None:
+    flag = llir.IntType(32)
+    signature = llir.FunctionType(llir.VoidType(), [ADDRESS, flag, flag, flag])
+    function = cgutils.get_or_insert_function(at.builder.module, signature, "llvm.prefetch.p0")
+    reading, kept_near, data = flag(0), flag(3), flag(1)
+    at.builder.call(function, [at.builder.inttoptr(address, ADDRESS), reading, kept_near, data])
+
+
+@primitive(_prefetch)
+def prefetch(address: int) -> None:
+    """Ask the host to bring any address into its cache."""
+
+
 def _atomic(operation: str) -> Callable[..., llir.Value]:
     def generate(at: Emitter, address: llir.Value, value: llir.Value) -> llir.Value:
         return at.builder.atomic_rmw(operation, _typed(at, address, WORD), value, "seq_cst")

@@ -86,7 +86,9 @@ def build_host(
     # Zig's linker cannot make one symbol stand for another.
     left_out = [] if is_whole or host_compiler().is_zig else foreign
     kept = [file for file in sources if file not in left_out]
-    sources = kept + _registrars(kept, [file for file in (*sources, *spares) if file not in kept])
+    sources = kept + _registrars(
+        kept, [file for file in (*sources, *spares) if file not in kept], left_out
+    )
     spares = [file for file in spares if file not in (*sources, *left_out)]
 
     whole = partial(build_host, folder, family, options, is_whole=True) if left_out else None
@@ -139,7 +141,9 @@ def _link_with_stand_ins(link: Callable[..., None]) -> None:
         link(*(f"-Wl,--defsym={name}=ascend_sim_left_out{kind}" for name, kind in targets.items()))
 
 
-def _registrars(sources: Sequence[Path], spares: Sequence[Path]) -> list[Path]:
+def _registrars(
+    sources: Sequence[Path], spares: Sequence[Path], left_out: Sequence[Path]
+) -> list[Path]:
     """Return the other operators' files that register this one's functions, where it does not."""
     own = "".join(without_comments(text_of(file)) for file in sources)
     found = []
@@ -148,6 +152,11 @@ def _registrars(sources: Sequence[Path], spares: Sequence[Path]) -> list[Path]:
             registration = re.compile(rf"\b{macro}\(\s*{name}\s*\)")
             if not registration.search(own):
                 found += [file for file in spares if registration.search(text_of(file))][:1]
+        # No symbol leads to a tiling template that registers itself.
+        template = re.compile(rf'^REGISTER\w*_TEMPLATE\w*\(\s*"?{name}\b', re.MULTILINE)
+        found += [
+            file for file in spares if file not in left_out and template.search(text_of(file))
+        ]
     return list(dict.fromkeys(found))
 
 
@@ -203,7 +212,7 @@ def _prelude_files() -> list[str]:
     return [
         str(file)
         for file in INCLUDE.rglob("*.h")
-        if "kernel" not in file.parts[len(INCLUDE.parts) :]
+        if {"kernel", "reg", "simt"}.isdisjoint(file.parts[len(INCLUDE.parts) :])
     ]
 
 

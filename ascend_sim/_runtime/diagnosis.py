@@ -213,7 +213,7 @@ class Diagnosis:
         if owner == CONSTANTS:
             return "the kernel's constants"
         if owner == REGISTERS:
-            return "the SIMT registers"
+            return "a register"
         return self._sources.buffer_name(site) if owner else None
 
     def _finding(self, incident: Incident) -> Finding:

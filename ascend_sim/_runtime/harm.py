@@ -9,8 +9,11 @@ from ascend_sim._engine.checks.hazards import SPOILS_UNORDERED
 from ascend_sim._engine.checks.spoils import SCRATCH_OVERLAP
 from ascend_sim._engine.checks.taint import REACHES_OUTPUT, REACHES_SCALAR
 from ascend_sim._engine.datapath.bounds import COUNTED_OVERRUN, FREED, SHORT_OVERRUN
+from ascend_sim._engine.registers.transfers import OVERREAD, UNORDERED_LOAD
 
-_SPOILERS = (SHORT_OVERRUN, COUNTED_OVERRUN, SCRATCH_OVERLAP)
+_UNAVOIDABLE = (OVERREAD, UNORDERED_LOAD)
+"""A register's load has no mask, so these are no faults unless they do harm."""
+_SPOILERS = (SHORT_OVERRUN, COUNTED_OVERRUN, SCRATCH_OVERLAP, *_UNAVOIDABLE)
 _OVERWRITTEN = "the kernel writes those bytes of the output again before it ends"
 
 
@@ -64,6 +67,7 @@ def weighed(incidents: Sequence[Incident], is_complete: Callable[[int], bool]) -
         if incident.fault == FREED or incident.fault in _SPOILERS:
             suspects.setdefault((incident.block, incident.site), []).append(incident)
     kept = [incident for incident in incidents if not _is_explained(incident, suspects)]
+    kept = [each for each in kept if each.consequence or each.fault not in _UNAVOIDABLE]
     # Spoilt bytes may mix on their way, so those that did harm may be any spoiler's.
     if any(_is_spoilt(each) and not each.excuse for each in incidents):
         for incident in kept:

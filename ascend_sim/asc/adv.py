@@ -113,6 +113,20 @@ from ascend_sim._engine.isa.adv.softmax import (
 )
 from ascend_sim._engine.isa.adv.special import digamma, erf, erfc, lgamma
 from ascend_sim._engine.isa.enums import TransposeType
+from ascend_sim._engine.isa.looped.calls import (
+    fma,
+    hypot,
+    is_finite,
+    is_inf,
+    is_nan,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+    rint,
+    where,
+)
+from ascend_sim._engine.isa.radix import philox_random, radix_sort
 from ascend_sim._frontends.python.tilings import RmsNormTiling, SoftmaxTiling
 
 DropOutShapeInfo = SelectWithBytesMaskShapeInfo = MaskShape
@@ -182,11 +196,16 @@ __all__ = [
     "faster_gelu_v2",
     "fill",
     "floor",
+    "fma",
     "fmod",
     "frac",
     "geglu",
     "gelu",
     "group_norm",
+    "hypot",
+    "is_finite",
+    "is_inf",
+    "is_nan",
     "layer_norm",
     "layer_norm_grad",
     "layer_norm_grad_beta",
@@ -195,12 +214,18 @@ __all__ = [
     "log2",
     "log10",
     "log_softmax",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
     "mean",
     "normalize",
     "pad",
+    "philox_random",
     "pop_stack_buffer",
     "power",
     "quant",
+    "radix_sort",
     "reduce_all",
     "reduce_any",
     "reduce_max",
@@ -210,6 +235,7 @@ __all__ = [
     "reduce_sum",
     "reduce_xor_sum",
     "reglu",
+    "rint",
     "rmsnorm",
     "round",
     "select",
@@ -237,6 +263,7 @@ __all__ = [
     "un_pad",
     "welford_finalize",
     "welford_update",
+    "where",
     "xor",
 ]
 

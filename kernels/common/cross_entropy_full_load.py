@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, HardEvent, LocalTensor, ReduceOrder, TPosition
-from ascend_sim.asc.ext import convert
-from ascend_sim.asc.reg import Rows, broadcast, move
+from ascend_sim.asc.ext import Rows, broadcast, convert, move
 from ascend_sim.kernels.common.cross_entropy_sums import (
     Terms,
     add_row,

@@ -6,7 +6,7 @@ by a widening add, so every element of y is written once and no workspace is nee
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, HardEvent, LocalTensor, RoundMode
-from ascend_sim.asc.reg import Rows, accumulate
+from ascend_sim.asc.ext import Rows, accumulate
 from ascend_sim.kernels.common.moves import global_tensor, load, order, store
 from ascend_sim.kernels.common.pad_runs import PARTS, into_y, run_of, targets
 from ascend_sim.kernels.common.pad_sources import axis_of, outer_source

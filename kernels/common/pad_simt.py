@@ -6,8 +6,7 @@ stands for all the threads that take the same branch.
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor
-from ascend_sim.asc.reg import Rows, accumulate
-from ascend_sim.asc.simt import thread_load, thread_registers, thread_store
+from ascend_sim.asc.ext import Rows, accumulate, thread_load, thread_registers, thread_store
 from ascend_sim.kernels.common.moves import global_tensor
 from ascend_sim.kernels.common.pad_runs import (
     PARTS,

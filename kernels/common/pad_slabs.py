@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.asc.reg import Rows, accumulate, move
+from ascend_sim.asc.ext import Rows, accumulate, move
 from ascend_sim.kernels.common.moves import (
     BLOCK_BYTES,
     global_tensor,

@@ -86,3 +86,8 @@ def test_captured_work_runs_only_when_it_is_replayed(tmp_path):
     assert (done.returncode, done.stdout) == (0, "0 3\n"), done.stderr
     tasks = json.loads((tmp_path / "tasks.json").read_text())
     assert [task["name"] for task in tasks] == ["count_up", "aclrtMemcpyAsync"]
+
+
+def test_a_launch_of_four_items_runs_the_kernel_as_each_thread():
+    done = execute(KERNELS / "threads.asc", "--soc", "950")
+    assert (done.returncode, done.stdout) == (0, "1 20 121\n")

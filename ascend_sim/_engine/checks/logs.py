@@ -77,6 +77,12 @@ def _next_cut(core: Core, pipe: int, sequence: float) -> float:
             if sequence <= held < cut:
                 cut = held
             pending &= pending - 1
+    used = core.block.mutexes_used
+    while used:
+        held = core.mutexes[trailing_zeros(used)].clock[pipe]
+        if sequence <= held < cut:
+            cut = held
+        used &= used - 1
     return cut
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.layouts import Pointer, pointer_to
-from ascend_sim._compile.memory import fill_bytes, least, most, uint8s
+from ascend_sim._compile.memory import address_of, fill_bytes, least, most, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.shadow import (
@@ -106,9 +106,20 @@ def _report_steering(core: Core, source: Operand, address: int) -> None:
 
 
 @routine
+def report_junk_index(core: Core, origin: Origin) -> None:
+    _report(core, REACHES_SCALAR, origin, 0)
+
+
+@routine
+def note_junk_read(core: Core, origin: Origin, source: Operand, address: int) -> None:
+    """Copy out where the junk at an address of `source` was first read."""
+    _origins(address_of(origin))[0] = _origin_of(core, source, address)
+
+
+@routine
 def spread(core: Core, dst: Operand, rows: int, source: Operand, address: int) -> None:
     """Note that the junk at an address of `source` goes to `dst`."""
-    _pass_on(core, dst, rows, _origin_of(core, source, address))
+    pass_on(core, dst, rows, _origin_of(core, source, address))
 
 
 @routine
@@ -121,11 +132,11 @@ def spoil(core: Core, dst: Operand) -> None:
     origin.is_spoilt = True
     origin.start = dst.address
     origin.end = dst.address + dst.length
-    _pass_on(core, dst, 1, origin)
+    pass_on(core, dst, 1, origin)
 
 
 @inline
-def _pass_on(core: Core, dst: Operand, rows: int, origin: Origin) -> None:
+def pass_on(core: Core, dst: Operand, rows: int, origin: Origin) -> None:
     buffer = core.buffers[dst.owner]
     buffer.has_spoilt_bytes |= origin.is_spoilt
     if buffer.is_global and not buffer.is_workspace:

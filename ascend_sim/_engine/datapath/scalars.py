@@ -5,14 +5,13 @@ from collections.abc import Callable
 from llvmlite import ir as llir
 from numba.core import types
 
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, DType
+from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, DType
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.carriers import Number
 from ascend_sim._compile.layouts import WORD
 from ascend_sim._compile.memory import (
     float32s,
-    float64s,
     number,
     parts,
     uint8s,
@@ -63,6 +62,8 @@ def _encoder(dtype: DType) -> Callable[[float], int]:
 
 
 _from_float16, _from_bfloat16 = _decoder(FLOAT16), _decoder(BFLOAT16)
+_from_float32, _from_float64 = _decoder(FLOAT32), _decoder(FLOAT64)
+_to_float32, _to_float64 = _encoder(FLOAT32), _encoder(FLOAT64)
 _to_float16, _to_bfloat16 = _encoder(FLOAT16), _encoder(BFLOAT16)
 
 
@@ -98,35 +99,41 @@ def wrap(value: int, dtype: int) -> int:
     return signed if tags.is_signed(dtype) or unused == 0 else value & ((1 << 64 - unused) - 1)
 
 
+@inline
+def number_of_bits(bits: int, dtype: int) -> Number:
+    if not tags.is_float(dtype):
+        return number(wrap(bits, dtype), 0.0)
+    if tags.bits_of(dtype) == 16:
+        return number(0, _from_float16(bits) if dtype == tags.FLOAT16 else _from_bfloat16(bits))
+    return number(0, _from_float32(bits) if dtype == tags.FLOAT32 else _from_float64(bits))
+
+
+@inline
+def bits_of_number(value: Number, dtype: int) -> int:
+    whole, real = parts(value)
+    if not tags.is_float(dtype):
+        return whole
+    if tags.bits_of(dtype) == 16:
+        return _to_float16(real) if dtype == tags.FLOAT16 else _to_bfloat16(real)
+    return _to_float32(real) if dtype == tags.FLOAT32 else _to_float64(real)
+
+
 @routine
 def peek(host: int, dtype: int) -> Number:
-    if dtype == tags.FLOAT32:
-        return number(0, float32s(host)[0])
-    if dtype == tags.FLOAT64:
-        return number(0, float64s(host)[0])
-    bits = peek_bits(host, tags.bytes_of(dtype))
-    if tags.is_float(dtype):
-        return number(0, _from_float16(bits) if dtype == tags.FLOAT16 else _from_bfloat16(bits))
-    return number(wrap(bits, dtype), 0.0)
+    return number_of_bits(peek_bits(host, tags.bytes_of(dtype)), dtype)
 
 
 @routine
 def poke(host: int, dtype: int, value: Number) -> None:
-    whole, real = parts(value)
-    if dtype == tags.FLOAT32:
-        float32s(host)[0] = real
-    elif dtype == tags.FLOAT64:
-        float64s(host)[0] = real
-    elif tags.is_float(dtype):
-        uint16s(host)[0] = _to_float16(real) if dtype == tags.FLOAT16 else _to_bfloat16(real)
-    else:
-        poke_bits(host, tags.bytes_of(dtype), whole)
+    poke_bits(host, tags.bytes_of(dtype), bits_of_number(value, dtype))
 
 
 @inline
 def _aim(core: Core, index: int, is_write: bool) -> None:
     """Issue an access to an element of operand 0."""
-    begin(core, Op.SET_VALUE if is_write else Op.GET_VALUE, PipeIndex.S, 1)
+    # A vector function has a scalar unit of its own, which is part of pipe V.
+    pipe = PipeIndex.V if core.block.vector_depth else PipeIndex.S
+    begin(core, Op.SET_VALUE if is_write else Op.GET_VALUE, pipe, 1)
     operand = core.job.operands[0]
     dtypes = core.chip[0].capabilities[Op.GET_VALUE].dtypes
     if operand.owner != NO_BUFFER and not dtypes >> tags.index_of(operand.dtype) & 1:
@@ -147,7 +154,7 @@ def _reach(core: Core, is_write: bool, is_cached: bool) -> bool:
             access_through_cache(core, operand, is_write)
         elif core.block.cached_lines:
             bypass_cache(core, core.probe[0])
-    if core.settings.timing:
+    if core.settings.timing and not core.block.vector_depth:
         time_scalar_access(core, operand, is_write)
     return True
 

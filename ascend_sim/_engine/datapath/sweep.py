@@ -15,6 +15,7 @@ from ascend_sim._engine.checks.unknowns import can_compute, is_lost_among_unknow
 from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.control import KEEPS_INFINITIES
 from ascend_sim._engine.machine.flags import drain
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
@@ -32,9 +33,6 @@ _MISALIGNED = Fault(
     "{op} uses {buffer} at byte offset {0}, where a multiple of {1} is needed",
     "start at an aligned element; only addresses in global memory are free of this rule",
 )
-KEEPS_INFINITIES = 1 << 48
-"""The bit of the control register without which 16-bit floats saturate."""
-
 _SATURATING = Fault(
     "unsupported",
     "ascend-sim does not have the saturating mode, in which this would make {0:dtype} results",

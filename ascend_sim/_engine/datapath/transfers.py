@@ -113,6 +113,18 @@ def load_padded(core: Core, rows: int, length: int, left: int, right: int, bypas
 
 
 @routine
+def load_compact(core: Core, rows: int, length: int, bypass: bool) -> None:
+    """Load rows with no gaps between them. Filler follows the last, up to a block boundary."""
+    dst = core.job.operands[0]
+    start, filled = dst.address, rows * length
+    dst.address, dst.length = start + filled, whole_blocks(filled) - filled
+    if dst.length and touch(core, dst, 1, True):
+        _fill_padding(core, 1, 0, 0)
+    dst.address = start
+    copy_rows(core, rows, length, bypass)
+
+
+@routine
 def _fill_padding(core: Core, rows: int, length: int, left: int) -> None:
     """Write all of each row but its data. Only padding that was given a value counts as written."""
     job = core.job

@@ -15,6 +15,7 @@ from ascend_sim._engine.isa.params import UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.control import cast_operation
 from ascend_sim._engine.machine.state import DTYPE_COUNT, NO_BUFFER, Core, current_core
 
 _NO_PAIR = Fault(
@@ -61,6 +62,8 @@ def _begin_cast(dst: LocalTensor, src: LocalTensor, mode: int) -> Core:
     if not modes >> mode & 1 and src._owner != NO_BUFFER and dst._owner != NO_BUFFER:
         report(core, _NO_MODE if modes else _NO_PAIR, src._dtype, dst._dtype, mode, modes)
     core.job.mode = mode
+    if core.block.modes.control_changes and has(core, Feature.REGISTER_VECTOR_UNIT):
+        core.job.op = cast_operation(core, dst._dtype, True)
     if src._dtype == tags.INT32 and dst._dtype == tags.FLOAT16:
         core.job.real = 1.0
         if has(core, Feature.SCALED_INT32_CAST):

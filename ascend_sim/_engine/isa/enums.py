@@ -124,3 +124,15 @@ class TransposeType(IntEnum):
     TRANSPOSE_ND2ND_B16 = 10
     TRANSPOSE_NCHW2NHWC = 11
     TRANSPOSE_NHWC2NCHW = 12
+
+
+class PaddingMode(IntEnum):
+    """Whether each row of a copy starts on a block of the UB, or follows the one before."""
+
+    Normal = 0
+    Compact = 1
+
+
+class DataCopyMVType(IntEnum):
+    UB_TO_OUT = 0
+    OUT_TO_UB = 1

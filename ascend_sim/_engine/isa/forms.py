@@ -151,7 +151,9 @@ class Instruction(Callee):
         return self if instance is None else MethodType(self, instance)
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        frame = sys._getframe(1)
+        return self.call_from(sys._getframe(1), *args, **keywords)
+
+    def call_from(self, frame: FrameType, /, *args: Any, **keywords: Any) -> Any:
         site = Site(frame.f_code.co_filename, frame.f_lineno)
         form, result_type = self._choose(args, keywords, site)
         bound = form.parameters.bind(*args, **keywords)

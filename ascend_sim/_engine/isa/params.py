@@ -106,3 +106,14 @@ class TransposeParamsExt(Record):
     h_size: int = 0
     w_size: int = 0
     transpose_type: TransposeType = TransposeType.TRANSPOSE_ND2ND_B16
+
+
+class LoopModeParams(Record):
+    """Two loops around each copy, the first within the second. Strides are in bytes."""
+
+    loop1_size: int = 0
+    loop2_size: int = 0
+    loop1_src_stride: int = 0
+    loop1_dst_stride: int = 0
+    loop2_src_stride: int = 0
+    loop2_dst_stride: int = 0

@@ -7,21 +7,22 @@ from ascend_sim._compile.memory import address_of, number
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import peek, read_element, write_element
-from ascend_sim._engine.datapath.sweep import KEEPS_INFINITIES, require_support
+from ascend_sim._engine.datapath.sweep import require_support
 from ascend_sim._engine.isa.casts import set_deq_scale
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, bind
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.control import KEEPS_INFINITIES, STEERS_ALL_CASTS, WRAPS_INTEGERS
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.state import Core, Kept, KeptState, PipeIndex, current_core
 from ascend_sim._engine.timing.timeline import spend_scalar
 
-_CONTROL_AT_START = 1 << 60 | KEEPS_INFINITIES
-_IDLE_CONTROL_BITS = 1 << 60 | 1 << 50 | 1 << 45
-"""These steer only the cube unit, register-level casts, or a mode that stays off."""
+_CONTROL_AT_START = STEERS_ALL_CASTS | KEEPS_INFINITIES
+_IDLE_CONTROL_BITS = 1 << 50 | 1 << 45
+"""These steer only the cube unit, or a mode that stays off."""
 
 _NOTHING_KEPT = Fault(
     "uninitialized-read",
@@ -115,7 +116,8 @@ def set_ctrl_spr(start_bit: int, end_bit: int, value: int) -> None:
     core = current_core()
     field, modes = _control_field(core, start_bit, end_bit), core.block.modes
     changes = (value << start_bit ^ _CONTROL_AT_START) & field
-    if changes & ~(_IDLE_CONTROL_BITS | KEEPS_INFINITIES):
+    wraps = WRAPS_INTEGERS if has(core, Feature.REGISTER_VECTOR_UNIT) else 0
+    if changes & ~(_IDLE_CONTROL_BITS | STEERS_ALL_CASTS | KEEPS_INFINITIES | wraps):
         report(core, _OTHER_MODE, start_bit, end_bit, value)
     modes.control_changes = modes.control_changes & ~field | changes
 

@@ -8,20 +8,24 @@ from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.records import Record, Value
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
-from ascend_sim._engine.datapath.scalars import read_element, write_element
+from ascend_sim._engine.datapath.scalars import (
+    bits_of_number,
+    number_of_bits,
+    read_element,
+    write_element,
+)
 from ascend_sim._engine.isa.dtypes import DataType, elements_of
 from ascend_sim._engine.isa.enums import CacheMode, CacheRwMode, TPosition
 from ascend_sim._engine.isa.forms import form, instruction, mutator, pure
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.allocator import claim
+from ascend_sim._engine.machine.allocator import buffer_at, claim
 from ascend_sim._engine.machine.masks import MAX_COUNT
 from ascend_sim._engine.machine.state import (
-    FIRST_UB_BUFFER,
     NO_BUFFER,
-    WHOLE_UB,
     Core,
     current_core,
 )
+from ascend_sim._engine.threads.accesses import load_bits, store_bits
 
 _FAR = 1 << 50
 """An offset beyond every tensor. Larger ones are cut to it, so that no address wraps around."""
@@ -296,10 +300,7 @@ def _resized(tensor: LocalTensor, end: int) -> LocalTensor:
 def tensor_at(address: int, dtype: int) -> LocalTensor:
     """Return the rest of the latest buffer that holds an address of the UB."""
     core = current_core()
-    owner = WHOLE_UB
-    for index in range(FIRST_UB_BUFFER, FIRST_UB_BUFFER + core.block.buffer_count):
-        if core.buffers[index].start <= address < core.buffers[index].end:
-            owner = index
+    owner = buffer_at(core, address)
     return LocalTensor._of(address, core.buffers[owner].end, dtype, owner)
 
 
@@ -315,6 +316,9 @@ def _global_view(tensor: GlobalTensor, start: int) -> GlobalTensor:
 @inline
 def _read(tensor: View, index: int) -> Element:
     core = current_core()
+    if core.block.is_in_threads:
+        address, size = _moved(tensor._address, tensor._dtype, index), tags.bytes_of(tensor._dtype)
+        return number_of_bits(load_bits(core, tensor._owner, address, size), tensor._dtype)
     bind(core, 0, tensor)
     return read_element(core, bounded(index))
 
@@ -322,5 +326,9 @@ def _read(tensor: View, index: int) -> Element:
 @inline
 def _write(tensor: View, index: int, value: Number) -> None:
     core = current_core()
+    if core.block.is_in_threads:
+        address, size = _moved(tensor._address, tensor._dtype, index), tags.bytes_of(tensor._dtype)
+        store_bits(core, tensor._owner, address, size, bits_of_number(value, tensor._dtype))
+        return
     bind(core, 0, tensor)
     write_element(core, bounded(index), value)

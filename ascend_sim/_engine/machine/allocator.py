@@ -160,6 +160,15 @@ def claim(core: Core, start: int, size: int) -> int:
 
 
 @routine
+def buffer_at(core: Core, address: int) -> int:
+    """Return the latest buffer that holds an address of the UB."""
+    for owner in range(FIRST_UB_BUFFER + core.block.buffer_count - 1, FIRST_UB_BUFFER - 1, -1):
+        if core.buffers[owner].start <= address < core.buffers[owner].end:
+            return owner
+    return WHOLE_UB
+
+
+@routine
 def release_all(core: Core) -> None:
     require_fit(core)
     share_all(core)

@@ -56,6 +56,11 @@ _COUNTER_LEFT = Fault(
     "the mask is still in counter mode when the kernel ends",
     "call set_mask_norm() and reset_mask() after the last use",
 )
+_LOOPS_LEFT = Fault(
+    "state-left",
+    "the loops that are set here are still in force when the kernel ends",
+    "call reset_loop_mode_para after the last copy that needs them",
+)
 _MASK_LEFT = Fault(
     "state-left",
     "the mask that is set here is still in force when the kernel ends",
@@ -142,6 +147,9 @@ def end_block(core: Core) -> None:
     if modes.mask_site:
         core.site = modes.mask_site
         report(core, _COUNTER_LEFT if modes.mask_is_count else _MASK_LEFT)
+    if site := modes.copy_loops[0].site or modes.copy_loops[1].site:
+        core.site = site
+        report(core, _LOOPS_LEFT)
     retire_block(core)
 
 
@@ -174,13 +182,13 @@ def _emit_kernel_call(at: Emitter, kernel: llir.Value, arguments: llir.Value) ->
 
 
 @primitive(_emit_kernel_call)
-def _call_kernel(kernel: int, arguments: int) -> None: ...
+def call_kernel(kernel: int, arguments: int) -> None: ...
 
 
 @routine
 def run_blocks(core: Core) -> None:
     while start_block(core):
-        _call_kernel(core.settings.kernel, core.settings.arguments)
+        call_kernel(core.settings.kernel, core.settings.arguments)
         end_block(core)
 
 

@@ -26,6 +26,7 @@ _table[0] = -1  # Context 0 is the launched kernel.
 export("calls", address_of(_table))
 
 
+@inline
 def text_of(site: int) -> int:
     return site & (1 << _CONTEXT_SHIFT) - 1
 

@@ -4,7 +4,7 @@ from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, raise_to, set_lane, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, PipeIndex
+from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, Flag, PipeIndex
 from ascend_sim._engine.timing.profile import hold
 from ascend_sim._engine.timing.timeline import spend_scalar, trace
 from ascend_sim._timing.trace import SET_FLAG, WAIT_FLAG
@@ -54,9 +54,17 @@ def set_flag(core: Core, event: int, event_id: int) -> None:
         report(core, _SET_TWICE, event, event_id, earlier_site=flag.site)
         block.flags_doubled[event] |= 1 << event_id
     block.flags_set[event] |= 1 << event_id
-    flag.site = core.site
     index = event // PIPES
-    source = block.pipes[index]
+    post_flag(core, flag, index)
+    if core.settings.timing:
+        trace(core, SET_FLAG, index, event * EVENT_IDS + event_id, flag.time, flag.time)
+
+
+@inline
+def post_flag(core: Core, flag: Flag, index: int) -> None:
+    """Make a flag stand for all of a pipe's work so far."""
+    flag.site = core.site
+    source = core.block.pipes[index]
     if core.settings.check:
         set_lane(flag.clock, source.seen, index, source.issued)
     if core.settings.timing:
@@ -64,8 +72,7 @@ def set_flag(core: Core, event: int, event_id: int) -> None:
         flag.work_site = source.site or core.site
         flag.time = source.free
         raise_to(flag.time, source.done)
-        raise_to(flag.time, block.pipes[PipeIndex.S].free)
-        trace(core, SET_FLAG, index, event * EVENT_IDS + event_id, flag.time, flag.time)
+        raise_to(flag.time, core.block.pipes[PipeIndex.S].free)
 
 
 @routine
@@ -79,14 +86,21 @@ def wait_flag(core: Core, event: int, event_id: int) -> None:
     block.flags_doubled[event] &= ~bit
     flag = core.flags[event * EVENT_IDS + event_id]
     index = event & (PIPES - 1)
+    await_flag(core, flag, index)
+    if core.settings.timing:
+        detail = event * EVENT_IDS + event_id
+        trace(core, WAIT_FLAG, index, detail, core.moment, block.pipes[index].free)
+
+
+@inline
+def await_flag(core: Core, flag: Flag, index: int) -> None:
+    """Hold a pipe for the work that a flag stands for. The wait starts at the core's `moment`."""
     if core.settings.check:
         learn(core, index, flag.clock)
     if core.settings.timing:
         spend_scalar(core, core.chip[0].issue_ns)
-        target = block.pipes[index]
-        core.moment = target.free
+        core.moment = core.block.pipes[index].free
         hold(core, index, flag.time, flag.work_site)
-        trace(core, WAIT_FLAG, index, event * EVENT_IDS + event_id, core.moment, target.free)
 
 
 @inline

@@ -10,7 +10,7 @@ from numba.core import cgutils
 from ascend_sim._base.dtypes import DTYPES
 from ascend_sim._base.operations import Op
 from ascend_sim._compile.callees import primitive
-from ascend_sim._compile.layouts import ADDRESS, Layout, Pointer, RefType, layout
+from ascend_sim._compile.layouts import ADDRESS, Layout, Pointer, RefType, UInt8, layout
 from ascend_sim._compile.memory import most, reallocate
 from ascend_sim._compile.routines import export, exported, routine
 from ascend_sim._compile.units import Emitter
@@ -18,6 +18,7 @@ from ascend_sim._compile.units import Emitter
 PIPES = 4
 EVENTS = PIPES * PIPES
 EVENT_IDS = 8
+MUTEXES = 32
 MAX_TENSORS = 64
 MAX_QUEUES = 128
 MAX_BUFFERS = 256
@@ -517,6 +518,16 @@ class Kept(Layout):
 
 
 @layout
+class CopyLoops(Layout):
+    """The two loops that repeat each copy in one direction. Strides are in bytes."""
+
+    site: int
+    sizes: Annotated[Pointer[int], 2]
+    source_strides: Annotated[Pointer[int], 2]
+    target_strides: Annotated[Pointer[int], 2]
+
+
+@layout
 class Modes(Layout):
     """The registers that outlive an instruction."""
 
@@ -546,6 +557,10 @@ class Modes(Layout):
     """Whether each instruction waits for all before it, as pyasc's `insert_sync` arranges."""
     pair_flags: int
     has_turns: bool
+    copy_loops: Annotated[Pointer[CopyLoops], 2]
+    """Of stores, and of loads. A site of 0 means that there are none."""
+    appended_bytes: int
+    """The register AR: what the stores after `squeeze` have written."""
 
 
 @layout
@@ -590,11 +605,18 @@ class Block(Layout):
     mask_end: int
     """The compare result whose unwritten bits `Core.junk_lanes` holds."""
     traffic: int
+    vector_depth: int
+    """The vector functions that are running, one within another."""
+    is_in_threads: bool
     modes: Modes
     pipes: Annotated[Pointer[Pipe], PIPES]
     flags_set: Annotated[Pointer[int], EVENTS]
     flags_doubled: Annotated[Pointer[int], EVENTS]
     ids_taken: Annotated[Pointer[int], EVENTS]
+    mutex_holders: Annotated[Pointer[UInt8], MUTEXES]
+    """One more than the pipe that has locked each, or 0."""
+    mutexes_used: int
+    mutexes_taken: int
     result: BlockResult
 
 
@@ -687,10 +709,16 @@ class Core(Layout):
     published: Vector
     contested: Vector
     """After a launch, the accesses of all its cores that may race."""
+    register_unit: Vector
+    thread_unit: Vector
+    thread_lines: Vector
+    thread_buckets: Vector
+    thread_stacks: Vector
     logs: Annotated[Pointer[Log], 2 * 2 * PIPES]
     chains: Annotated[Pointer[int], 64]
     line_chains: Annotated[Pointer[int], LINE_CHAINS]
     flags: Annotated[Pointer[Flag], EVENTS * EVENT_IDS]
+    mutexes: Annotated[Pointer[Flag], MUTEXES]
     queues: Annotated[Pointer[Queue], MAX_QUEUES]
     pools: Annotated[Pointer[Pool], MAX_POOLS]
     flag_clocks: Annotated[Pointer[Clock], 16]
@@ -735,7 +763,9 @@ export("get_core", ctypes.cast(python_api.PyThread_tss_get, ctypes.c_void_p).val
 def free_vectors(core: Core) -> None:
     logs = [core.logs[index].entries for index in range(4 * PIPES)]
     lists = core.output, core.finite_lanes, core.reports, core.declarations, core.published
-    for vector in (*lists, core.contested, core.loop.turns, core.lines, *logs):
+    threads = core.thread_unit, core.thread_lines, core.thread_buckets, core.thread_stacks
+    others = core.contested, core.loop.turns, core.lines, core.register_unit
+    for vector in (*lists, *others, *logs, *threads):
         python_api.PyMem_RawFree(ctypes.c_void_p(vector.data))
 
 

@@ -1,13 +1,24 @@
 """What each vector operation computes: one line per operation, for every type and mode."""
 
+import math
 from collections.abc import Callable
 
-from ascend_sim._base.dtypes import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, INT32
+from ascend_sim._base.dtypes import (
+    BFLOAT16,
+    FLOAT8_E4M3FN,
+    FLOAT8_E5M2,
+    FLOAT16,
+    FLOAT32,
+    FLOAT64,
+    HIFLOAT8,
+    INT32,
+    INT64,
+)
 from ascend_sim._base.operations import Op, RoundMode
 from ascend_sim._engine.values.conversions import TINY_FLOATS, converted, converted_in_mode
 from ascend_sim._engine.values.elementary import estimate, exp, ln
 from ascend_sim._engine.values.lanes import DOUBLE, SINGLE, Lanes
-from ascend_sim._engine.values.rounding import convert, rounded
+from ascend_sim._engine.values.rounding import FLOAT16_MAX, convert, round_to_integral, rounded
 from ascend_sim._engine.values.steps import Step
 
 Formula = Callable[[Step], Lanes]
@@ -20,6 +31,15 @@ _COMPARISONS = (
     Lanes.__ge__,
     Lanes.differs,
 )
+_LARGEST = {
+    FLOAT16: FLOAT16_MAX,
+    BFLOAT16: (2 - 2.0**-7) * 2.0**127,
+    FLOAT8_E5M2: 57344.0,
+    FLOAT8_E4M3FN: 448.0,
+    HIFLOAT8: 32768.0,
+}
+PRECISE_FUNCTIONS = ("sin", "cos", "tanh", "erf", "atan", "fmod", "hypot", "pow")
+"""The C library's, by mode. The last three take two sources."""
 SELECT_SCALAR = 1
 ROUND_SHIFT = 1
 
@@ -83,6 +103,53 @@ def _cast(x: Step) -> Lanes:
         # Rounding to odd first makes the two roundings act as one.
         return convert(convert(x.a, FLOAT64, FLOAT32, RoundMode.CAST_ODD), FLOAT32, BFLOAT16, mode)
     return convert(x.a, x.source, x.target, mode)
+
+
+def _cast_saturated(x: Step) -> Lanes:
+    """Convert to a float, with NaN as 0 and with the largest finite value for what is beyond."""
+    if (
+        x.source in TINY_FLOATS
+        or not x.a.is_float
+        or x.target not in _LARGEST
+        or x.source is FLOAT64
+    ):
+        return _cast(x)
+    largest = _LARGEST[x.target]
+    value = x.a.is_nan().choose(0, x.a.clamp(-largest, largest))
+    conversion = converted_in_mode if x.target in TINY_FLOATS else convert
+    return conversion(value, x.source, x.target, RoundMode(x.mode))
+
+
+def _cast_wrapped(x: Step) -> Lanes:
+    """Convert to an integer by keeping the low bits. An infinity still gives the limit."""
+    if not x.a.is_float:
+        return x.a
+    mode = RoundMode(x.mode)
+    limit = convert(x.a, x.source, x.target, mode)
+    wide = convert(x.a, x.source, INT64, mode).to_int(limit.width)
+    return abs(x.a).equals(math.inf).choose(limit, (abs(x.a) >= 2.0**63).choose(0, wide))
+
+
+def _fused(a: Lanes, b: Lanes, addend: Lanes) -> Lanes:
+    """Multiply and add with the product kept exact, as 950's registers do."""
+    if not a.is_float:
+        return a * b + addend
+    return (a.to(DOUBLE) * b.to(DOUBLE) + addend.to(DOUBLE)).to(SINGLE)
+
+
+def _high_product(a: Lanes, b: Lanes) -> Lanes:
+    return (a.to_int(64) * b.to_int(64)) >> 32
+
+
+def _logarithm(x: Step, base: float) -> Lanes:
+    return (ln(x.a).to(DOUBLE) * (1 / math.log(base))).to(SINGLE)
+
+
+def _precise(x: Step) -> Lanes:
+    """Compute in float64, so that the result is the nearest one on every host."""
+    name = PRECISE_FUNCTIONS[x.mode]
+    others = [x.b.to(DOUBLE)] if name in PRECISE_FUNCTIONS[-3:] else []
+    return x.a.to(DOUBLE).each(name, *others).to(SINGLE)
 
 
 def _narrowed(x: Step, value: Lanes) -> Lanes:
@@ -159,4 +226,21 @@ FORMULAS: dict[Op, Formula] = {
     Op.REGISTER_MOVE: lambda x: x.a,
     Op.SIMT_LOAD: lambda x: x.a,
     Op.SIMT_STORE: lambda x: x.a,
+    Op.NEG: lambda x: -x.a,
+    Op.BITWISE_XOR: lambda x: x.a ^ x.b,
+    Op.PRELU: lambda x: (x.a > 0).choose(x.a, x.a * x.b),
+    Op.ABS_SUB: lambda x: abs(x.a - x.b),
+    Op.EXP_SUB: lambda x: exp(x.a - x.b),
+    Op.LOG2: lambda x: _logarithm(x, 2),
+    Op.LOG10: lambda x: _logarithm(x, 10),
+    Op.SHIFT_LEFT_BY: lambda x: _shift_left(x.a, x.b.bits()),
+    Op.SHIFT_RIGHT_BY: lambda x: _shift_right(x.a, x.b.bits()),
+    Op.MUL_HIGH: lambda x: _high_product(x.a, x.b),
+    Op.REG_MUL_ADD_DST: lambda x: _fused(x.a, x.b, x.dst),
+    Op.MUL_DST_ADD: lambda x: _fused(x.dst, x.a, x.b),
+    Op.REG_AXPY: lambda x: _fused(x.a, x.scalar, x.dst),
+    Op.TRUNCATE: lambda x: round_to_integral(x.a, RoundMode(x.mode)),
+    Op.PRECISE: _precise,
+    Op.CAST_SATURATED: _cast_saturated,
+    Op.CAST_WRAPPED: _cast_wrapped,
 }

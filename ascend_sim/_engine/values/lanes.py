@@ -129,6 +129,19 @@ class Lanes:
         function = cgutils.get_or_insert_function(self.builder.module, signature, full_name)
         return self.like(self.builder.call(function, values))
 
+    def each(self, name: str, *others: "Lanes") -> "Lanes":
+        """Call a function of the C library for each lane."""
+        element = self.value.type.element
+        signature = llir.FunctionType(element, [element] * (1 + len(others)))
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        results = self.value
+        for lane in map(_INDEX, range(self.count)):
+            values = [self.builder.extract_element(each.value, lane) for each in (self, *others)]
+            results = self.builder.insert_element(
+                results, self.builder.call(function, values), lane
+            )
+        return self.like(results)
+
     def view(self, element: llir.Type, *, is_signed: bool = True) -> "Lanes":
         """Return the same bits as another type of the same width."""
         value = self.builder.bitcast(self.value, llir.VectorType(element, self.count))

@@ -17,7 +17,7 @@ from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder, include
 from ascend_sim._frontends.cpp.store import file_digest, product
 from ascend_sim._frontends.cpp.translation import Contents, KernelDeclaration, translate
 
-_REDIRECTED = ("memcpy", "memmove", "memset", "printf", "__assert_fail", "abort", "exit")
+_REDIRECTED = ("memcpy", "memmove", "memset", "printf", "__assert_fail", "abort", "exit", "clock")
 # Unoptimised code compiles fastest and keeps every call on its own line. The engine does the work.
 _CODE_FLAGS = (
     "-O0",

@@ -20,8 +20,11 @@ from ascend_sim._compile.records import Record, Value
 from ascend_sim._engine import isa
 from ascend_sim._engine.isa.adv.calls import ALL, NO_TENSOR
 from ascend_sim._engine.isa.forms import Form, Instruction
+from ascend_sim._engine.isa.simt.threads import IN_UB
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.state import Core, Origin
+from ascend_sim._engine.registers.state import REGISTER_HEAD_BYTES, Register
+from ascend_sim._engine.registers.transfers import ANY_BUFFER
 
 _METHODS = {
     "__new__": "make",
@@ -31,6 +34,7 @@ _METHODS = {
     "sizeof": "size_of",
     "reinterpret_cast": "reinterpret",
 }
+_ORIGIN_SITE_OFFSET = offset_of(Register, "origin") + offset_of(Origin, "site")
 _KEYWORDS = frozenset(("auto", "default", "double", "float", "int", "new", "register", "signed"))
 
 
@@ -107,6 +111,13 @@ class Library:
     """The instructions that are members of a family."""
 
 
+def _is_borrowed(value: object, module: str) -> bool:
+    """Tell whether a module of a subpackage has imported this from outside that subpackage."""
+    defined = value.forms[0].function if isinstance(value, Instruction) else value
+    home = getattr(defined, "__module__", module).rpartition(".")[0]
+    return home.startswith(f"{isa.__name__}.") and home != module.rpartition(".")[0]
+
+
 @cache
 def libraries() -> dict[str, Library]:
     """Return the instruction set by namespace: "" for `isa` itself, and one for each subpackage."""
@@ -117,7 +128,7 @@ def libraries() -> dict[str, Library]:
         namespace = module.removeprefix(isa.__name__).rpartition(".")[0].strip(".")
         library = found.setdefault(namespace, Library())
         for name, value in vars(importlib.import_module(module)).items():
-            if name.startswith("_") or id(value) in seen:
+            if name.startswith("_") or id(value) in seen or _is_borrowed(value, module):
                 continue
             seen.add(id(value))
             if isinstance(value, Instruction):
@@ -260,7 +271,11 @@ def instructions_header() -> str:
     lines += [f"constexpr int64_t {each.name.upper()} = {tags.tag_of(each)};" for each in DTYPES]
     lines.append("}\nnamespace layout {")
     lines.append(f"constexpr int64_t SITE_OFFSET = {offset_of(Core, 'site')};")
-    lines.append("}")
+    lines.append(f"constexpr int64_t REGISTER_HEAD_BYTES = {REGISTER_HEAD_BYTES};")
+    lines.append(f"constexpr int64_t ORIGIN_SITE_OFFSET = {_ORIGIN_SITE_OFFSET};")
+    lines.append(f"constexpr int64_t WRITTEN_OFFSET = {offset_of(Register, 'written')};")
+    lines.append(f"constexpr int64_t ANY_BUFFER = {ANY_BUFFER};")
+    lines.append(f"constexpr int64_t IN_UB = {IN_UB};\n}}")
     for namespace, library in libraries().items():
         lines += [f"namespace isa{namespace and f'::{namespace}'} {{", *_definitions(library), "}"]
     lines.append(f"namespace isa::adv {{\nconstexpr int64_t ALL = {ALL};")

@@ -15,7 +15,7 @@ T = TypeVar("T")
 INCLUDE = PACKAGE / "include"
 
 _KERNEL_HEADERS = (
-    r"(?:(?:lib|adv_api|basic_api|impl|utils)/[\w/]+"
+    r"(?:(?:lib|adv_api|basic_api|simt_api|impl|utils)/[\w/]+"
     r"|kernel_(?:operator_\w+|struct_\w+|\w+_intf|common|tensor|tpipe|type|utils|log|macros|event))\.h"
 )
 _HOST_HEADERS = (

@@ -6,6 +6,7 @@ import re
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from ascend_sim._frontends.cpp.builds import Options, Unit
 from ascend_sim._frontends.cpp.compiler import compiler
 from ascend_sim._frontends.cpp.headers import INCLUDE
 from ascend_sim._frontends.cpp.lines import Library, load_library
-from ascend_sim._frontends.cpp.runtime import Registers, load_runtime, machine_code
+from ascend_sim._frontends.cpp.runtime import Registers, Threads, load_runtime, machine_code
 from ascend_sim._frontends.cpp.structs import PROBE, probed_layout
 from ascend_sim._frontends.cpp.translation import KernelDeclaration
 from ascend_sim._runtime.device import Device, current_device
@@ -153,6 +154,7 @@ class CppKernel(Launchable):
     """`kernel[block_dim](...)` launches it, compiled for the current device's chip."""
 
     def __init__(self, source: CppSource, function: str, template_arguments: str) -> None:
+        self._threads = Threads()
         self.name = function + template_arguments
         self._source = source
         self._function = function
@@ -160,7 +162,23 @@ class CppKernel(Launchable):
         self._built: dict[tuple[Soc, bool], _Built] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return operator.getitem, (self._source, self.name)
+        if self._threads.extents[0] == 0:
+            return operator.getitem, (self._source, self.name)
+        plain, threads = self._source[self.name], self._threads
+        return partial(plain.with_threads, dynamic_ub_bytes=threads.dynamic_ub_bytes), tuple(
+            threads.extents
+        )
+
+    def with_threads(self, *extents: int, dynamic_ub_bytes: int = 0) -> "CppKernel":
+        """Return this kernel as the code of each SIMT thread, with up to three axes of them."""
+        if not (1 <= len(extents) <= 3 and all(0 < each < 1 << 32 for each in extents)):
+            raise UsageError(f"threads have one to three positive extents, not {extents}")
+        if dynamic_ub_bytes < 0:
+            raise UsageError(f"dynamic_ub_bytes cannot be {dynamic_ub_bytes}")
+        threaded = CppKernel(self._source, self._function, self._template_arguments)
+        threaded._built = self._built
+        threaded._threads = Threads((*extents, 1, 1)[:3], dynamic_ub_bytes)
+        return threaded
 
     def __repr__(self) -> str:
         return f"<C++ kernel {self.name} of {self._source._recipe.path}>"
@@ -179,7 +197,13 @@ class CppKernel(Launchable):
             memory=arguments.memory,
             sources=built.library,
             load=lambda: machine_code(
-                built.runtime, built.run, arguments.address, arguments.windows, windows, registers
+                built.runtime,
+                built.run,
+                arguments.address,
+                arguments.windows,
+                windows,
+                registers,
+                self._threads,
             ),
             findings=arguments.findings,
             auto_sync=recipe.auto_sync,

@@ -9,8 +9,10 @@ _FAMILIES = {
         r"|SetFixPipe\w*|SetHF32\w*|SetMMLayout\w*|SetAipp\w*|SetLoadData\w*|CubeResGroupHandle"
     ),
     "the C API (c_api/), which is not supported": r"asc_(?!vf_call)\w+",
-    "950's register API": r"Reg|MicroAPI|RegTensor|MaskReg|__VEC_SCOPE__|__simd_vf__|asc_vf_call",
-    "950's SIMT API": r"Simt|__simt_vf__|threadIdx|blockIdx|blockDim|gridDim",
+    "950's register API, and this chip is another": (
+        r"Reg|MicroAPI|RegTensor|MaskReg|__VEC_SCOPE__|__simd_vf__|asc_vf_call"
+    ),
+    "950's SIMT API, and this chip is another": r"Simt|__simt_vf__|threadIdx|gridDim",
     "communication between chips, which is not modelled": r"Hccl\w*",
     "the ACL runtime, of which ascend-sim has devices, streams, memory and capture": r"acl\w+",
     "the vendor compiler's intrinsics; use the Ascend C call": (

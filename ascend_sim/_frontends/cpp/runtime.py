@@ -52,6 +52,12 @@ class Registers(ctypes.Structure):
     )
 
 
+class Threads(ctypes.Structure):
+    """Those of a kernel that is the code of one thread. Any other has extents of 0."""
+
+    _fields_ = (("extents", ctypes.c_uint32 * 3), ("dynamic_ub_bytes", ctypes.c_uint64))
+
+
 class _Launch(ctypes.Structure):
     _fields_ = (
         ("run", ctypes.c_uint64),
@@ -62,6 +68,7 @@ class _Launch(ctypes.Structure):
         ("tensor_of_window", ctypes.POINTER(ctypes.c_int64)),
         ("pointer_of_tensor", ctypes.POINTER(ctypes.c_uint64)),
         ("registers", Registers),
+        ("threads", Threads),
     )
 
 
@@ -81,6 +88,7 @@ def machine_code(
     windows: Windows,
     window_of_tensor: Sequence[int],
     registers: Registers,
+    threads: Threads | None = None,
 ) -> Iterator[MachineCode]:
     """Lend the code that calls `run(arguments)` for each block."""
     tensors = (ctypes.c_int64 * windows.count)(*[-1] * windows.count)
@@ -88,7 +96,15 @@ def machine_code(
         tensors[window] = tensor
     pointers = (ctypes.c_uint64 * len(window_of_tensor))(*map(windows.pointer, window_of_tensor))
     launch = _Launch(
-        run, arguments, windows.start, windows.count, windows.shift, tensors, pointers, registers
+        run,
+        arguments,
+        windows.start,
+        windows.count,
+        windows.shift,
+        tensors,
+        pointers,
+        registers,
+        threads or Threads(),
     )
     runtime.ascend_sim_catch_signals()
     entry = ctypes.cast(runtime.ascend_sim_run_block, ctypes.c_void_p).value or 0

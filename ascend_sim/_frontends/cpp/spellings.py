@@ -6,12 +6,15 @@ reaches C++ with no further work.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from enum import EnumType
+from types import ModuleType
 from typing import Any
 
 from ascend_sim._engine.isa import enums
 from ascend_sim._engine.isa.forms import Form
+from ascend_sim._engine.isa.reg import enums as register_enums
+from ascend_sim._engine.isa.simt import atomics, warps
 from ascend_sim._frontends.cpp.declarations import (
     camel_case,
     is_parameter_struct,
@@ -21,17 +24,29 @@ from ascend_sim._frontends.cpp.declarations import (
     parameters_of,
 )
 
-_FAMILIES = {"Unary": "UNARY", "Binary": "BINARY", "WithScalar": "WITH_SCALAR"}
+_FAMILIES = {
+    "Unary": "UNARY",
+    "Binary": "BINARY",
+    "WithScalar": "WITH_SCALAR",
+    "RegUnary": "REG_UNARY",
+    "RegBinary": "REG_BINARY",
+    "RegWithScalar": "REG_WITH_SCALAR",
+}
 _NOT_THE_VENDORS = (
     "adv",
     "automatic",
+    "looped",
     "native",
+    "nd_copies",
+    "radix",
     "output",
     "classes",
     "conversions",
     "features",
+    "reg",
     "registers",
     "scalar_unit",
+    "simt",
     "strided",
 )
 """The modules of `isa` whose instructions Ascend C has no name for, or spells by hand."""
@@ -52,18 +67,25 @@ def types_header(by_hand: str) -> str:
     library = libraries()[""]
     taken = {name.lower() for name in re.findall(r"(?:enum class|struct) (\w+)", by_hand)}
     lines = ["#pragma once", '#include "ascend_sim/instructions.h"', "namespace AscendC {"]
-    for name, enum in vars(enums).items():
-        if isinstance(enum, EnumType) and enum.__members__ and name.lower() not in taken:
-            lines.append(f"enum class {name} {{ {', '.join(_enumerators(enum))} }};")
+    lines += _enumerations(enums, taken)
     for name, cls in library.classes.items():
         if name.lower() not in taken and is_parameter_struct(cls) and _is_the_vendors(cls):
             lines.append(f"using ascend_sim::isa::{name};")
-    lines.append("}")
+    lines += ["namespace Reg {", *_enumerations(register_enums, {"reducetype", "regtrait"}), "}}"]
+    lines += ["namespace ascend_sim {", *_enumerations(atomics), *_enumerations(warps), "}"]
+    members = [pair for each in libraries().values() for pair in each.members.items()]
     for family, macro in _FAMILIES.items():
-        names = [name for name, each in library.members.items() if type(each).__name__ == family]
+        names = [name for name, each in members if type(each).__name__ == family]
         uses = " ".join(f"X({vendor_name(name)}, {name})" for name in names)
         lines.append(f"#define ASCEND_SIM_EACH_{macro}(X) {uses}")
     return "\n".join([*lines, ""])
+
+
+def _enumerations(module: ModuleType, taken: Container[str] = ()) -> Iterator[str]:
+    for name, enum in vars(module).items():
+        is_own = isinstance(enum, EnumType) and len(enum) > 0 and name.lower() not in taken
+        if is_own and (module is enums or enum.__module__ == module.__name__):
+            yield f"enum class {name} {{ {', '.join(_enumerators(enum))} }};"
 
 
 def _enumerators(enum: Any) -> list[str]:

@@ -1,7 +1,8 @@
 """Turns preprocessed Ascend C into plain C++, and lists its kernels.
 
 These need more than macros: `__global__`, `__bf16`, launches in triple angle brackets, tiling
-keys, and the struct that `GET_TILING_DATA` means. Every line stays where it is.
+keys, the struct that `GET_TILING_DATA` means, and 950's vector functions and shared arrays.
+Every line stays where it is.
 """
 
 import ctypes
@@ -22,6 +23,7 @@ _TOKEN = re.compile(
     |\bnamespace\s+(?P<namespace>[\w:]+){_GAP}\{{|(?P<brace>[{{}}])|(?P<kernel>\b__global__\b)
     |(?P<launch>(?<!operator)<<<)|(?P<registered>__ascend_sim_registered__)
     |(?P<bfloat16>\b__bf16\b)|(?P<key_parameters>__ascend_sim_key_parameters__)
+    |(?P<vector_function>\b__simd_vf__\b)|(?P<in_ub>\b__ubuf__\b)
     |(?P<key_test>\(\d+ULL\s*\+\s*__ascend_sim_key__\))\s*==\s*\((?P<key>[^()]*)
     """,
     re.MULTILINE | re.VERBOSE,
@@ -29,6 +31,15 @@ _TOKEN = re.compile(
 _ATTRIBUTE = r"__attribute__\s*\(\((?:[^()]|\([^()]*\))*\)\)"
 _KERNEL_NAME = re.compile(
     rf"(?:{_ATTRIBUTE}|^\#.*$|[^(])*?\b(?!__attribute__)(\w+)\s*\(", re.MULTILINE
+)
+_BODY = re.compile(rf"(?:{_GAP}(?:const|noexcept)\b)*{_GAP}\{{", re.MULTILINE)
+_DECLARATOR = re.compile(r"(\w+)\s*((?:\[[^][]*\]\s*)*)")
+_SHARED = re.compile(
+    r"\s+(?P<type>[\w:<>\s]+?)\s+"
+    r"(?P<names>\w+\s*(?:\[[^][]*\]\s*)*(?:,\s*\w+\s*(?:\[[^][]*\]\s*)*)*);"
+)
+_SHARED_PREFIX = re.compile(
+    rf"{_GAP}(?P<words>(?:(?:(?P<external>extern)|static|volatile)\s+)*)\Z", re.MULTILINE
 )
 _PLAIN_CONDITION = re.compile(r"\s*(?:else\s+)?if\s*\([^<]*")
 _KEY_LITERAL = re.compile(r"\s*(0[xX][\da-fA-F]+|[1-9]\d*|0)[uUlL]*\s*")
@@ -93,6 +104,10 @@ def translate(
                 edits.append((name_end, name_end, _UNCLASHING))
         elif token["launch"]:
             edits += _launch_edits(text, token.start(), is_program)
+        elif token["vector_function"]:
+            edits += _scope_edits(text, token)
+        elif token["in_ub"]:
+            edits += _shared_edits(text, token, is_in_function=bool(scopes) and not scopes[-1])
         elif token["bfloat16"]:
             edits.append((*token.span(), "::bfloat16_t"))
         elif token["key_parameters"]:
@@ -232,6 +247,46 @@ def _launch_edits(text: str, position: int, is_program: bool) -> list[tuple[int,
         (position, position + 3, "(values_...); }, "),
         (closer.start(), closer.start() + 3, ")"),
     ]
+
+
+def _scope_edits(text: str, token: re.Match[str]) -> list[tuple[int, int, str]]:
+    """Make the body of a `__simd_vf__` function a vector scope, however it is called."""
+    edits = [(*token.span(), "")]
+    named = _KERNEL_NAME.match(text, token.end())
+    body = named and _BODY.match(text, _items(text, named.end() - 1)[1])
+    if body:
+        edits.append((body.end(), body.end(), " const ::ascend_sim::VectorScope vector_scope_;"))
+    return edits
+
+
+def _shared_edits(
+    text: str, token: re.Match[str], *, is_in_function: bool
+) -> list[tuple[int, int, str]]:
+    """Make `__ubuf__ T name[N];` a reference to an array that a block's threads share.
+
+    Anywhere else the word only qualifies what a pointer points to.
+    """
+    declared = _SHARED.match(text, token.end())
+    start = _statement_start(text, token.start()) if declared else 0
+    before = declared and _SHARED_PREFIX.match(text, start, token.start())
+    if not (declared and before):
+        return [(*token.span(), "")]
+    if not is_in_function:
+        raise error_at(
+            _site_of(text, token.start()),
+            "ascend-sim does not have variables in the UB outside a function",
+            "declare it in the kernel, and pass a pointer",
+        )
+    parts = []
+    for name, extents in _DECLARATOR.findall(declared["names"]):
+        if before["external"]:
+            value = f"static_cast<{declared['type']}*>(::ascend_sim::dynamic_shared_array())"
+            parts.append(f"auto* const {name} = {value};")
+        else:
+            array = f"{declared['type']}{extents}"
+            parts.append(f"auto& {name} = ::ascend_sim::shared<{array}>([] {{}});")
+    layout = _layout_of(text[before.start("words") : declared.end()])
+    return [(before.start("words"), declared.end(), " ".join(" ".join(parts).split()) + layout)]
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
-from types import MethodType
+from types import FrameType, MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 
 import llvmlite.binding as llvm
@@ -147,15 +147,17 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         yield run_block
 
     def __call__(self, *args: P.args, **keywords: P.kwargs) -> R:
+        return self._call_from(sys._getframe(1), *args, **keywords)
+
+    def _call_from(self, frame: FrameType, /, *args: P.args, **keywords: P.kwargs) -> R:
         if attached() is None:
             raise UsageError(f"launch a kernel with {self.name}[block_dim](...)")
         # What takes an instance is vetted as part of the function that makes it.
         if not any(is_kernel_class(type(each)) for each in (*args, *keywords.values())):
             self._vet(is_subroutine=True)
         if reason := self._misfit(running.options):
-            frame = sys._getframe(1)
             raise compile_error(reason, Site(frame.f_code.co_filename, frame.f_lineno))
-        with interpreted_call(sys._getframe(1)):
+        with interpreted_call(frame):
             return cast(R, self._as_python(*args, **keywords))
 
     def __get__(self, instance: object, _: type | None = None) -> Any:

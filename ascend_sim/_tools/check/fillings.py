@@ -76,9 +76,8 @@ def _pool(seed: int, dtype: DType, is_signed: bool) -> Array:
         values = rng.integers(0, 2, _POOL)
     else:
         signs = rng.choice([-1, 1] if is_signed and dtype.category == "int" else [1], _POOL)
-        values = signs * rng.integers(
-            1, min(_LARGEST_INTEGER, (1 << dtype.bits - 1) - 1), _POOL, endpoint=True
-        )
+        largest = max(min(_LARGEST_INTEGER, (1 << dtype.bits - 1) - 1), 1)
+        values = signs * rng.integers(1, largest, _POOL, endpoint=True)
     return values.astype(dtype.numpy) if dtype.library else values
 
 

@@ -1,6 +1,7 @@
 """A high-level call's temporary buffer, and the rules that all the calls share."""
 
 from ascend_sim._base.dtypes import as_dtype
+from ascend_sim._base.features import Feature
 from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
@@ -11,9 +12,12 @@ from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import claim, require_fit, whole_blocks
+from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.state import (
     FIRST_UB_BUFFER,
     NO_BUFFER,
+    REGISTER_BYTES,
+    REGISTERS,
     WHOLE_UB,
     Core,
     current_core,
@@ -110,13 +114,22 @@ def is_given(tensor: LocalTensor) -> bool:
 def open_scratch(given: LocalTensor, need: int, dst: Tile, src: Tile) -> LocalTensor:
     """Return at least `need` bytes: of the caller's buffer, or else of the free UB."""
     core = current_core()
+    # On 950 the vendor keeps most steps in registers, and so asks for little or no room.
+    registers = core.buffers[REGISTERS]
+    start = registers.start + REGISTER_BYTES // 2
+    spare = LocalTensor._of(start, registers.end, tags.UINT8, REGISTERS)
+    has_spare = has(core, Feature.REGISTER_VECTOR_UNIT) and bytes_in(spare) >= need
     if not is_given(given):
         free = LocalTensor._of(_first_free(core), core.chip[0].ub_bytes, tags.UINT8, WHOLE_UB)
+        if has_spare and bytes_in(free) < bytes_in(spare):
+            return spare
         if bytes_in(free) < need:
             report(core, _NO_STACK, need, bytes_in(free))
         return free
     end = least(given._end, core.buffers[given._owner].end)
     scratch = LocalTensor._of(given._address, most(end, given._address), tags.UINT8, given._owner)
+    if has_spare and bytes_in(scratch) < need:
+        return spare
     if bytes_in(scratch) < need:
         report(core, _TOO_SMALL, need, bytes_in(scratch))
     return clear_of(clear_of(scratch, need, dst), need, src)

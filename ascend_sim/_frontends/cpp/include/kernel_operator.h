@@ -32,3 +32,12 @@
 #include "ascend_sim/kernel/tensor_list.h"
 #include "ascend_sim/kernel/tiling.h"
 #include "ascend_sim/kernel/traits.h"
+
+#if __NPU_ARCH__ == 3510
+#include "ascend_sim/kernel/copies_950.h"
+#include "ascend_sim/kernel/mutexes.h"
+#include "ascend_sim/reg/looped.h"
+#include "ascend_sim/reg/old_names.h"
+#include "ascend_sim/reg/radix.h"
+#include "ascend_sim/simt/simt.h"
+#endif

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 
 #include "ascend_sim/instructions.h"
+#include "ascend_sim/threads.h"
 
 namespace ascend_sim {
 
@@ -17,6 +18,8 @@ struct Launch {
     const int64_t* tensor_of_window;
     const uintptr_t* pointer_of_tensor;
     Registers registers;
+    dim3 threads;  // If the kernel is the code of one thread; 0 for any other.
+    size_t dynamic_ub_bytes;
 };
 
 // A store through a pointer. Its hook runs first, so the engine gets the value later.
@@ -24,7 +27,21 @@ struct PendingStore {
     uintptr_t address;
     size_t size;
     int64_t site;
+    bool is_aligned;  // Whether the pointer's type says that it is.
 };
+
+struct RecentSite {
+    uintptr_t counter;
+    int64_t site;
+};
+
+struct SharedArray {
+    const void* key;
+    int64_t address;
+};
+
+constexpr size_t RECENT_SITES = 64;
+constexpr size_t MAX_SHARED_ARRAYS = 32;
 
 struct Block {
     const Launch* launch;
@@ -33,7 +50,12 @@ struct Block {
     int64_t* site;
     bool keeps_site;
     bool is_in_engine;
+    bool is_in_threads;
     PendingStore store;
+    // Threads make too many accesses to walk the stack for each.
+    RecentSite recent_sites[RECENT_SITES];
+    SharedArray shared_arrays[MAX_SHARED_ARRAYS];
+    size_t dynamic_ub_bytes;
     Range own_data;
     void** failure;
     int32_t status;
@@ -52,6 +74,14 @@ constexpr uintptr_t STACK_LIMIT_BYTES = uintptr_t{2} << 20;
 int64_t site_of(uintptr_t counter, const void* frame, uintptr_t stack_top);
 const char* kept_text(const char* text);
 
+inline void forget_recent_sites(Block& block) {
+    for (RecentSite& recent : block.recent_sites) {
+        recent.counter = 0;
+    }
+}
+
+// As `global_place`, with `layout::IN_UB` as the tensor of a pointer to the UB.
+Place place_for_threads(const Block& block, uintptr_t address);
 void commit_store(Block& block);
 // Gives the thread a stack for signals and a window on the UB, and returns the window.
 uintptr_t equip_thread();

@@ -100,6 +100,7 @@ extern "C" ASCEND_SIM_EXPORT int32_t ascend_sim_run_block(void* /*result*/, void
     block.launch = launch;
     block.failure = failure;
     block.registers = launch->registers;
+    block.dynamic_ub_bytes = launch->dynamic_ub_bytes;
     block.ub_window = equip_thread();
     // The kernel's frames are all below this.
     block.stack_top = reinterpret_cast<uintptr_t>(__builtin_alloca(sizeof(uintptr_t)));
@@ -109,7 +110,11 @@ extern "C" ASCEND_SIM_EXPORT int32_t ascend_sim_run_block(void* /*result*/, void
         block.keeps_site = true;
         block.site = reinterpret_cast<int64_t*>(isa::running_core() + layout::SITE_OFFSET);
         block.keeps_site = false;
-        launch->run(launch->arguments);
+        if (launch->threads.x != 0) {
+            run_threads(launch->threads, launch->run, launch->arguments);
+        } else {
+            launch->run(launch->arguments);
+        }
         commit_store(block);
     } else if (block.fatal_signal != nullptr) {
         report_signal(block);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "ascend_sim/services.h"
 #include "block.h"
@@ -69,6 +70,8 @@ void __wrap___assert_fail(const char* condition, const char* /*file*/, unsigned 
                           const char* /*function*/) {
     crash("the assertion %s fails", condition);
 }
+
+clock_t __wrap_clock() { return running != nullptr ? isa::get_system_cycle() : clock(); }
 
 void __wrap_abort() { crash("abort() is called"); }
 

@@ -42,19 +42,79 @@ void in_pieces(const Block& block, uintptr_t address, size_t size, Move move) {
     }
 }
 
-__attribute__((noinline)) void load(Block& block, uintptr_t address, size_t size) {
+// Calls `move(place, window, size)` for each piece of a thread's access.
+template <typename Move>
+void in_thread_pieces(const Block& block, uintptr_t address, size_t size, bool is_aligned,
+                      Move move) {
+    while (size != 0) {
+        size_t piece = size >= 8 ? 8 : size >= 4 ? 4 : size >= 2 ? 2 : 1;
+        while (!is_aligned && address % piece != 0) {
+            piece /= 2;
+        }
+        move(place_for_threads(block, address), reinterpret_cast<void*>(address), piece);
+        address += piece;
+        size -= piece;
+    }
+}
+
+// These two mostly spare a call of the C library for each element.
+int64_t bits_in(const void* window, size_t size) {
+    return size == 4   ? *static_cast<const uint32_t*>(window)
+           : size == 8 ? *static_cast<const int64_t*>(window)
+           : size == 2 ? *static_cast<const uint16_t*>(window)
+                       : *static_cast<const uint8_t*>(window);
+}
+
+void show_bits(void* window, int64_t bits, size_t size) {
+    if (size == 4) {
+        *static_cast<uint32_t*>(window) = static_cast<uint32_t>(bits);
+    } else {
+        memcpy(window, &bits, size);
+    }
+}
+
+// The hook of one load or store. A copy of a struct or an array needs no alignment.
+struct Hook {
+    const void* caller;
+    bool is_aligned;
+};
+
+int64_t site_of_access(Block& block, Hook hook) {
+    if (!block.is_in_threads) {
+        return site_of(0, __builtin_frame_address(0), block.stack_top);
+    }
+    const auto counter = reinterpret_cast<uintptr_t>(hook.caller);
+    RecentSite& recent = block.recent_sites[counter / 8 % RECENT_SITES];
+    if (recent.counter != counter) {
+        recent = {counter, site_of(0, __builtin_frame_address(0), block.stack_top)};
+    }
+    return recent.site;
+}
+
+__attribute__((noinline)) void load(Block& block, uintptr_t address, size_t size, Hook hook) {
     // In a copy of a struct, the store's hook comes first and the store itself last.
     if (address < block.store.address + block.store.size && block.store.address < address + size) {
         commit_store(block);
     }
-    *block.site = site_of(0, __builtin_frame_address(0), block.stack_top);
+    *block.site = site_of_access(block, hook);
     block.keeps_site = true;
-    in_pieces(block, address, size, [](const isa::LocalTensor& view, void* window, size_t bytes) {
-        const int64_t bits = view.get_value(0).whole;
-        if (memcmp(window, &bits, bytes) != 0) {
-            memcpy(window, &bits, bytes);
-        }
-    });
+    if (block.is_in_threads) {
+        in_thread_pieces(block, address, size, hook.is_aligned,
+                         [](Place place, void* window, size_t bytes) {
+                             show_bits(window,
+                                       isa::simt::load_through_pointer(place.tensor, place.offset,
+                                                                       static_cast<int64_t>(bytes)),
+                                       bytes);
+                         });
+    } else {
+        in_pieces(block, address, size,
+                  [](const isa::LocalTensor& view, void* window, size_t bytes) {
+                      const int64_t bits = view.get_value(0).whole;
+                      if (memcmp(window, &bits, bytes) != 0) {
+                          memcpy(window, &bits, bytes);
+                      }
+                  });
+    }
     block.keeps_site = false;
 }
 
@@ -88,10 +148,10 @@ int search_library(dl_phdr_info* library, size_t /*size*/, void* data) {
     return has_code ? 1 : 0;
 }
 
-__attribute__((noinline)) void store(Block& block, uintptr_t address, size_t size) {
+__attribute__((noinline)) void store(Block& block, uintptr_t address, size_t size, Hook hook) {
     if (is_windowed(block, address)) {
         commit_store(block);
-        block.store = {address, size, site_of(0, __builtin_frame_address(0), block.stack_top)};
+        block.store = {address, size, site_of_access(block, hook), hook.is_aligned};
         return;
     }
     Search search{reinterpret_cast<uintptr_t>(block.launch->run), address, {}, false};
@@ -104,14 +164,21 @@ __attribute__((noinline)) void store(Block& block, uintptr_t address, size_t siz
 
 }  // namespace
 
-inline void before_load(const void* pointer, size_t size) {
+ASCEND_SIM_PLUMBING void before_load(const void* pointer, size_t size, bool is_aligned = false) {
+    Block* block = running;
+    if (block == nullptr) {
+        return;
+    }
     const auto address = reinterpret_cast<uintptr_t>(pointer);
-    if (running != nullptr && is_windowed(*running, address)) {
-        load(*running, address, size);
+    if (is_windowed(*block, address)) {
+        load(*block, address, size, {__builtin_return_address(0), is_aligned});
+    } else if (address - reinterpret_cast<uintptr_t>(&threadIdx) < sizeof(dim3) &&
+               !block->is_in_threads) {
+        crash("this reads threadIdx outside any thread; launch the kernel with_threads");
     }
 }
 
-inline void before_store(const void* pointer, size_t size) {
+ASCEND_SIM_PLUMBING void before_store(const void* pointer, size_t size, bool is_aligned = false) {
     Block* block = running;
     if (block == nullptr || size == 0) {
         return;
@@ -122,7 +189,7 @@ inline void before_store(const void* pointer, size_t size) {
     const Range lent{state + offsetof(Block, registers), state + offsetof(Block, exit)};
     if (!(stack.holds(address, size) || block->own_data.holds(address, size) ||
           lent.holds(address, size))) {
-        store(*block, address, size);
+        store(*block, address, size, {__builtin_return_address(0), is_aligned});
     }
 }
 
@@ -134,12 +201,19 @@ void commit_store(Block& block) {
     block.store.size = 0;
     *block.site = pending.site;
     block.keeps_site = true;
-    in_pieces(block, pending.address, pending.size,
-              [](const isa::LocalTensor& view, void* window, size_t bytes) {
-                  int64_t bits = 0;
-                  memcpy(&bits, window, bytes);
-                  view.set_value(0, bits);
-              });
+    if (block.is_in_threads) {
+        in_thread_pieces(block, pending.address, pending.size, pending.is_aligned,
+                         [](Place place, void* window, size_t bytes) {
+                             isa::simt::store_through_pointer(place.tensor, place.offset,
+                                                              static_cast<int64_t>(bytes),
+                                                              bits_in(window, bytes));
+                         });
+    } else {
+        in_pieces(block, pending.address, pending.size,
+                  [](const isa::LocalTensor& view, void* window, size_t bytes) {
+                      view.set_value(0, bits_in(window, bytes));
+                  });
+    }
     block.keeps_site = false;
 }
 
@@ -153,6 +227,16 @@ Place global_place(const volatile void* pointer) {
         launch.tensor_of_window[(address - launch.windows) >> launch.window_shift];
     return {tensor,
             tensor < 0 ? 0 : static_cast<int64_t>(address - launch.pointer_of_tensor[tensor])};
+}
+
+bool is_in_ub(const volatile void* pointer) {
+    return reinterpret_cast<uintptr_t>(pointer) - running->ub_window < UB_WINDOW_BYTES;
+}
+
+Place place_for_threads(const Block& block, uintptr_t address) {
+    const auto* pointer = reinterpret_cast<const void*>(address);
+    return is_in_ub(pointer) ? Place{layout::IN_UB, static_cast<int64_t>(address - block.ub_window)}
+                             : global_place(pointer);
 }
 
 Range constants_around(uintptr_t address) {
@@ -177,8 +261,8 @@ void* ub_pointer(int64_t address) {
 
 // These are the hooks of ThreadSanitizer, which both GCC and Clang emit. Its runtime is not used.
 #define ASCEND_SIM_HOOKS(name, size) \
-    void __tsan_##name##read##size(const void* pointer) { before_load(pointer, size); } \
-    void __tsan_##name##write##size(const void* pointer) { before_store(pointer, size); }
+    void __tsan_##name##read##size(const void* pointer) { before_load(pointer, size, true); } \
+    void __tsan_##name##write##size(const void* pointer) { before_store(pointer, size, true); }
 #define ASCEND_SIM_HOOKS_OF_EACH_SIZE(name) \
     ASCEND_SIM_HOOKS(name, 1) \
     ASCEND_SIM_HOOKS(name, 2) \

@@ -103,6 +103,10 @@ aclError submit_call(void* stream, const char* name, Call call) {
 
 inline aclError aclInit(const char* /*configPath*/) { return ACL_SUCCESS; }
 inline aclError aclFinalize() { return ACL_SUCCESS; }
+
+// A launch's faults are findings, so none is left over for this to return.
+enum aclrtLastErrLevel : uint8_t { ACL_RT_THREAD_LEVEL };
+inline aclError aclrtGetLastError(aclrtLastErrLevel /*level*/) { return ACL_SUCCESS; }
 inline const char* aclGetRecentErrMsg() { return ascend_sim::services().recent_error(); }
 
 inline aclError aclrtSetDevice(int32_t deviceId) { return ascend_sim::check_device(deviceId); }

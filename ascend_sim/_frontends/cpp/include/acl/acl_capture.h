@@ -1,9 +1,7 @@
-// Capturing the work of streams, to run it again later.
+// Capturing the work of streams, to run it again later. This is the last part of acl.h.
 #pragma once
 
 #include <stdio.h>
-
-#include "acl/acl.h"
 
 using aclmdlRI = void*;
 

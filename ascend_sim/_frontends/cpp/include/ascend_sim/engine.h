@@ -19,6 +19,8 @@
 #define ASCEND_SIM_BEGIN_UNHOOKED
 #define ASCEND_SIM_END_UNHOOKED
 #endif
+// For the smallest steps of a call that a kernel makes millions of times.
+#define ASCEND_SIM_PLUMBING ASCEND_SIM_UNHOOKED __attribute__((always_inline)) inline
 #define ASCEND_SIM_EXPORT __attribute__((visibility("default")))
 
 namespace ascend_sim {
@@ -58,7 +60,7 @@ struct Member {
     int64_t value = 0;
 
     template <typename E, std::enable_if_t<std::is_enum_v<E> || std::is_integral_v<E>, bool> = true>
-    ASCEND_SIM_UNHOOKED constexpr Member(E member) : value(static_cast<int64_t>(member)) {}
+    ASCEND_SIM_PLUMBING constexpr Member(E member) : value(static_cast<int64_t>(member)) {}
 };
 
 template <typename T, size_t count>
@@ -118,6 +120,8 @@ struct Registers {
     void* pipe;
 };
 Registers& registers();
+
+void set_dynamic_ub(size_t size);
 
 [[noreturn]] void crash(const char* format, ...);
 int print(const char* format, ...);

@@ -17,6 +17,11 @@
 #include "ascend_sim/services.h"
 #include "ascend_sim/streams.h"
 
+#if __NPU_ARCH__ == 3510
+#include "ascend_sim/kernel/qualifiers.h"
+#include "ascend_sim/simt/threads.h"
+#endif
+
 namespace ascend_sim {
 
 template <typename T>
@@ -28,6 +33,16 @@ const void* pointer_in(const T& argument) {
     }
 }
 
+// The line of the call that takes one as a default argument.
+struct Line {
+    const char* file;
+    int64_t number;
+
+    static Line here(const char* file = __builtin_FILE(), int64_t number = __builtin_LINE()) {
+        return {file, number};
+    }
+};
+
 // What `kernel<<<blocks, ub, stream>>>` stands for.
 template <typename Kernel>
 struct Launcher {
@@ -35,8 +50,7 @@ struct Launcher {
     Kernel kernel;
     int64_t blocks;
     void* stream;
-    const char* file;
-    int64_t line;
+    Line line;
 
     template <typename... Args>
     void operator()(Args... args) const {
@@ -51,24 +65,46 @@ struct Launcher {
             const auto& [call, values] = *static_cast<decltype(bound)*>(closure);
             std::apply(call, values);
         };
-        const LaunchRequest request{name,   file,          line,     blocks,         run,
-                                    &bound, sizeof(bound), pointers, sizeof...(Args)};
+        const LaunchRequest request{name,   line.file,     line.number, blocks,         run,
+                                    &bound, sizeof(bound), pointers,    sizeof...(Args)};
         ascend_sim::services().launch(&request);
     }
 };
 
-struct Ignored {
-    Ignored() = default;
+// The second item of a launch: the size of its dynamic UB, or in older code a pointer.
+struct UbSize {
+    size_t bytes = 0;
+
+    UbSize() = default;
 
     template <typename T>
-    Ignored(const T& /*value*/) {}
+    UbSize(T value) {
+        if constexpr (std::is_integral_v<T>) {
+            bytes = value;
+        }
+    }
 };
 
 template <typename Kernel>
-Launcher<Kernel> launcher(const char* name, Kernel kernel, int64_t blocks, Ignored /*ub*/ = {},
-                          void* stream = nullptr, const char* file = __builtin_FILE(),
-                          int64_t line = __builtin_LINE()) {
-    return {name, kernel, blocks, stream, file, line};
+auto launcher(const char* name, Kernel kernel, int64_t blocks, UbSize ub = {},
+              void* stream = nullptr, Line line = Line::here()) {
+    const auto sized = [=](auto... args) {
+        set_dynamic_ub(ub.bytes);
+        kernel(args...);
+    };
+    return Launcher<decltype(sized)>{name, sized, blocks, stream, line};
 }
+
+#if __NPU_ARCH__ == 3510
+// With four items, the kernel is the code of one thread.
+template <typename Kernel>
+auto launcher(const char* name, Kernel kernel, dim3 grid, dim3 threads, UbSize ub, void* stream,
+              Line line = Line::here()) {
+    const auto threaded = [=](auto... args) {
+        run_as_threads(threads, [&]() ASCEND_SIM_UNHOOKED { kernel(args...); }, &grid);
+    };
+    return launcher(name, threaded, int64_t{grid.x} * grid.y * grid.z, ub, stream, line);
+}
+#endif
 
 }  // namespace ascend_sim

@@ -35,17 +35,23 @@ ASCEND_SIM_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig)
     template <typename T, bool isReuseSource = false, \
               const auto& config = ascend_sim::ONE_ALGORITHM>
 
-#define ASCEND_SIM_DEFAULT_ALGORITHM(Name) \
-    static_assert(static_cast<int>(config.algo) == 0, \
-                  "ascend-sim has only the default algorithm of " #Name)
+#if __NPU_ARCH__ == 3510
+#define ASCEND_SIM_OTHER_ALGORITHM(Name, ...) precisely(config.algo, __VA_ARGS__)
+#else
+#define ASCEND_SIM_OTHER_ALGORITHM(Name, ...) \
+    static_assert(sizeof(T) == 0, "this chip has only the default algorithm of " #Name)
+#endif
 
 // The second has the vendor's exact type, since kernels pass it as a template's argument.
 #define ASCEND_SIM_ADV_UNARY(Name, call) \
     ASCEND_SIM_ADV_TEMPLATE \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, \
               const ascend_sim::Temporary& sharedTmpBuffer, int64_t calCount = isa::adv::ALL) { \
-        ASCEND_SIM_DEFAULT_ALGORITHM(Name); \
-        isa::adv::call(dst, src, sharedTmpBuffer, calCount); \
+        if constexpr (static_cast<int>(config.algo) == 0) { \
+            isa::adv::call(dst, src, sharedTmpBuffer, calCount); \
+        } else { \
+            ASCEND_SIM_OTHER_ALGORITHM(Name, dst, src, calCount); \
+        } \
     } \
     ASCEND_SIM_ADV_TEMPLATE \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t calCount) { \
@@ -60,8 +66,11 @@ ASCEND_SIM_ALGORITHMS(Power, INTRINSIC, DOUBLE_FLOAT_TECH, defaultPowerConfig)
     ASCEND_SIM_ADV_TEMPLATE \
     void Name(const LocalTensor<T>& dst, const First& src0, const Second& src1, \
               const ascend_sim::Temporary& sharedTmpBuffer, int64_t calCount = isa::adv::ALL) { \
-        ASCEND_SIM_DEFAULT_ALGORITHM(Name); \
-        isa::adv::call(dst, src0, src1, sharedTmpBuffer, calCount); \
+        if constexpr (static_cast<int>(config.algo) == 0) { \
+            isa::adv::call(dst, src0, src1, sharedTmpBuffer, calCount); \
+        } else { \
+            ASCEND_SIM_OTHER_ALGORITHM(Name, dst, src0, src1, calCount); \
+        } \
     } \
     ASCEND_SIM_ADV_TEMPLATE \
     void Name(const LocalTensor<T>& dst, const First& src0, const Second& src1, \

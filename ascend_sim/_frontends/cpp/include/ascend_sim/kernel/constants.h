@@ -50,6 +50,7 @@ constexpr uint32_t TMP_UB_OFFSET = TOTAL_UB_SIZE - TMP_UB_SIZE;
 constexpr uint32_t TOTAL_VEC_LOCAL_SIZE = ASCEND_SIM_USABLE_UB_BYTES;
 constexpr uint64_t RESERVED_WORKSPACE = ASCEND_SIM_SYSTEM_WORKSPACE_BYTES;
 constexpr uint32_t VECTOR_REG_WIDTH = 256;
+constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
 constexpr int32_t K_MAX_DIM = 8;
 
 }  // namespace AscendC

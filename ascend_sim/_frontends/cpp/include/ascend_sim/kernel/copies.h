@@ -46,7 +46,7 @@ ASCEND_SIM_DATA_COPY(LocalTensor, GlobalTensor)
 ASCEND_SIM_DATA_COPY(GlobalTensor, LocalTensor)
 ASCEND_SIM_DATA_COPY(LocalTensor, LocalTensor)
 
-template <typename T>
+template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                  const DataCopyExtParams& params, const DataCopyPadExtParams<PrimT<T>>& pad) {
     isa::DataCopyPadExtParams padding{
@@ -54,27 +54,27 @@ void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
     if constexpr (std::is_convertible_v<PrimT<T>, double>) {
         padding.paddingValue = pad.paddingValue;
     }
-    isa::data_copy_pad(dst, src, params, padding);
+    isa::data_copy_pad(dst, src, params, padding, mode);
 }
 
-template <typename T>
+template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                  const DataCopyParams& params, const DataCopyPadParams& pad) {
     const isa::DataCopyPadParams padding{pad.isPad, pad.leftPadding, pad.rightPadding,
                                          pad.paddingValue};
-    isa::data_copy_pad(dst, src, params, padding);
+    isa::data_copy_pad(dst, src, params, padding, mode);
 }
 
-template <typename T>
+template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyExtParams& params) {
-    isa::data_copy_pad(dst, src, params);
+    isa::data_copy_pad(dst, src, params, mode);
 }
 
-template <typename T>
+template <typename T, PaddingMode mode = PaddingMode::Normal>
 void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
                  const DataCopyParams& params) {
-    isa::data_copy_pad(dst, src, params);
+    isa::data_copy_pad(dst, src, params, mode);
 }
 
 template <typename T, TPosition pos = TPosition::MAX>

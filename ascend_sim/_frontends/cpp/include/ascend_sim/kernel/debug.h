@@ -69,6 +69,7 @@ void DumpAccChkPoint(const Tensor& tensor, uint32_t index, int64_t countOff, int
 #define ascendc_assert(condition, ...) \
     ((condition) ? void() : ascend_sim::fail_assertion(#condition, ##__VA_ARGS__))
 #define ASSERT(...) ascendc_assert(__VA_ARGS__)
+#define ASSERT_MSG(...) ascendc_assert(__VA_ARGS__)
 #define ASCENDC_ASSERT(condition, ...) ascendc_assert(condition)
 
 #ifndef NDEBUG

@@ -71,6 +71,8 @@ inline constexpr int64_t special_tag<AscendC::Complex<float>> = tags::COMPLEX64;
 template <>
 inline constexpr int64_t special_tag<int4b_t> = tags::INT4;
 template <>
+inline constexpr int64_t special_tag<int4x2_t> = tags::INT4;
+template <>
 inline constexpr int64_t special_tag<hifloat8_t> = tags::HIFLOAT8;
 template <>
 inline constexpr int64_t special_tag<fp8_e5m2_t> = tags::FLOAT8_E5M2;
@@ -108,6 +110,18 @@ constexpr isa::DataType element_type() {
 
 template <typename T>
 inline constexpr isa::DataType dtype_of = element_type<T>();
+
+// An element that is no number for scalar code goes as its bits.
+template <typename T>
+ASCEND_SIM_UNHOOKED Number number_of(const T& value) {
+    if constexpr (std::is_convertible_v<T, Number>) {
+        return value;
+    } else {
+        int64_t bits = 0;
+        *reinterpret_cast<T*>(&bits) = value;
+        return bits;
+    }
+}
 
 }  // namespace ascend_sim
 

@@ -108,6 +108,20 @@ enum class HardEvent : uint8_t {
 
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 
+enum class RoundMode : int8_t {
+    UNKNOWN = -1,
+    CAST_NONE,
+    CAST_RINT,
+    CAST_FLOOR,
+    CAST_CEIL,
+    CAST_ROUND,
+    CAST_TRUNC,
+    CAST_ODD,
+    CAST_HYBRID
+};
+
+enum class TBufState : uint8_t { FREE, OCCUPIED, ENQUE, DEQUE };
+
 enum class ReduceType : uint8_t { SUM, MAX, MIN };
 
 using TEventID = int8_t;

@@ -72,6 +72,21 @@ private:
     uint16_t bits_;
 };
 
+#if __NPU_ARCH__ == 3510
+// 950 has arithmetic in 16 bits.
+#define ASCEND_SIM_IN_16_BITS(op) \
+    template <int exponent_bits> \
+    constexpr Float16<exponent_bits> operator op(Float16<exponent_bits> first, \
+                                                 Float16<exponent_bits> second) { \
+        return static_cast<float>(first) op static_cast<float>(second); \
+    }
+
+ASCEND_SIM_IN_16_BITS(+)
+ASCEND_SIM_IN_16_BITS(-)
+ASCEND_SIM_IN_16_BITS(*)
+ASCEND_SIM_IN_16_BITS(/)
+#endif
+
 // An element that scalar code can only move.
 template <typename Storage, int kind>
 struct Opaque {
@@ -90,5 +105,10 @@ using fp8_e4m3fn_t = ascend_sim::Opaque<uint8_t, 2>;
 using fp4x2_e2m1_t = ascend_sim::Opaque<uint8_t, 3>;
 using fp4x2_e1m2_t = ascend_sim::Opaque<uint8_t, 4>;
 using int4b_t = ascend_sim::Opaque<int8_t, 5>;
+using int4x2_t = ascend_sim::Opaque<uint8_t, 6>;
+using fp8_e8m0_t = ascend_sim::Opaque<uint8_t, 7>;
+using float8_e8m0_t = fp8_e8m0_t;
+using float4_e2m1x2_t = fp4x2_e2m1_t;
+using float4_e1m2x2_t = fp4x2_e1m2_t;
 using float8_e5m2_t = fp8_e5m2_t;
 using float8_e4m3_t = fp8_e4m3fn_t;

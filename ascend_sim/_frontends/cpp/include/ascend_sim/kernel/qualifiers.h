@@ -12,8 +12,11 @@
 #define __mix__(cube_cores, vector_cores)
 #define __schedmode__(mode)
 #define __gm__
-#define __ubuf__
 #define __local_mem__
+#if __NPU_ARCH__ != 3510
+// On 950 this also declares the arrays that threads share, so there the loader deals with it.
+#define __ubuf__
+#endif
 #define __cbuf__
 #define __ca__
 #define __cb__

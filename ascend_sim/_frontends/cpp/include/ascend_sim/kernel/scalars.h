@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "ascend_sim/kernel/arithmetic.h"
+#include "ascend_sim/kernel/rounding.h"
 #include "ascend_sim/kernel/traits.h"
 
 namespace AscendC {
@@ -31,25 +32,7 @@ constexpr float Cast(const bfloat16_t& value) { return value; }
 
 template <typename T, typename U, RoundMode roundMode>
 U ScalarCast(T valueIn) {
-    const double value = valueIn;
-    if constexpr (std::is_integral_v<U>) {
-        const double whole = roundMode == RoundMode::CAST_FLOOR   ? floor(value)
-                             : roundMode == RoundMode::CAST_CEIL  ? ceil(value)
-                             : roundMode == RoundMode::CAST_ROUND ? round(value)
-                             : roundMode == RoundMode::CAST_TRUNC ? trunc(value)
-                                                                  : nearbyint(value);
-        using Limits = std::numeric_limits<U>;
-        return isnan(whole) ? 0 : static_cast<U>(fmin(fmax(whole, Limits::min()), Limits::max()));
-    } else if constexpr (roundMode == RoundMode::CAST_ODD) {
-        const U nearest = value;
-        auto bits = __builtin_bit_cast(uint16_t, nearest);
-        if (nearest != value && bits % 2 == 0 && !isnan(value)) {
-            bits += fabs(static_cast<double>(nearest)) < fabs(value) ? 1 : -1;
-        }
-        return __builtin_bit_cast(U, bits);
-    } else {
-        return static_cast<U>(value);
-    }
+    return ascend_sim::converted<U>(valueIn, roundMode, false);
 }
 
 template <typename T, typename U, RoundMode roundMode>
@@ -82,6 +65,14 @@ int64_t GetSFFValue(uint64_t value) {
 template <int countValue>
 int64_t ScalarGetSFFValue(uint64_t value) {
     return GetSFFValue<countValue>(value);
+}
+
+// Prepares `Simt::UintDiv` for a divisor, by the method of Granlund and Montgomery.
+template <typename T>
+void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
+    shift = divisor <= 1 ? 0 : 64 - CountLeadingZero(divisor - 1);
+    const __uint128_t excess = (__uint128_t{1} << shift) - divisor;
+    magic = divisor == 0 ? 0 : static_cast<T>((excess << 8 * sizeof(T)) / divisor + 1);
 }
 
 #define ASCEND_SIM_LIMIT(Name, value) \

@@ -1,0 +1,1 @@
+"""950's thread-level instructions."""
