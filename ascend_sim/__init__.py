@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ascend_sim._runtime.comparison import Comparison, compare
     from ascend_sim._runtime.device import Device
     from ascend_sim._runtime.records import Launch
+    from ascend_sim._tools.advice import Advice, Suggestion, advise
     from ascend_sim._tools.calibrate import Calibration, calibrate
     from ascend_sim._tools.check.results import Check, CheckedOperator
     from ascend_sim._tools.check.runner import check
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AclnnError",
+    "Advice",
     "Calibration",
     "Candidate",
     "CaseResult",
@@ -62,9 +64,11 @@ __all__ = [
     "Site",
     "Soc",
     "Spec",
+    "Suggestion",
     "TilingError",
     "UsageError",
     "Verification",
+    "advise",
     "calibrate",
     "check",
     "compare",
@@ -94,6 +98,7 @@ _HOMES = {
     "_frontends.cpp.kernels": "load_cpp",
     "_runtime.comparison": "Comparison compare",
     "_runtime.device": "Device",
+    "_tools.advice": "Advice Suggestion advise",
     "_tools.calibrate": "Calibration calibrate",
     "_tools.check.results": "Check CheckedOperator",
     "_tools.check.runner": "check",

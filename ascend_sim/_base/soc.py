@@ -62,7 +62,7 @@ class Soc:
         _require_within("l2_bytes", self.l2_bytes, 1, 1 << 40)
         _require_within("sys_workspace_bytes", self.sys_workspace_bytes, 0, 1 << 40)
         for name, value in {"clock_mhz": self.clock_mhz, **vars(self.costs)}.items():
-            is_duration = name.endswith(("_us", "_ns", "_cycles"))
+            is_duration = name.endswith(("_us", "_ns", "_cycles", "lockstep"))
             if not _is_amount(value) or (value == 0 and not is_duration):
                 raise UsageError(f"{name} must be a positive number, not {value!r}")
 

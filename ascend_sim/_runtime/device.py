@@ -9,6 +9,7 @@ from typing import Any, Literal, Self, TextIO, TypeAlias
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.plan import Plan, Policy
+from ascend_sim._base.remedies import Remedy
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tables import FilePath, write_csv
@@ -89,6 +90,8 @@ class Device:
         """A sweep, which wants only each launch's time, turns the profile by line off."""
         self._takes_shortcuts = False
         """A sweep may also skip the blocks and the turns of loops that seem to be like others."""
+        self._remedy = Remedy.NONE
+        """Advice times a launch as if it had been changed."""
         self.launches: list[Launch] = []
 
     @property
@@ -97,7 +100,7 @@ class Device:
         return sum(launch.time_us or 0.0 for launch in self.launches) if self.timing else None
 
     def op_summary(self) -> list[dict[str, Any]]:
-        """Return a row for each timed launch, in the columns of msprof's op_summary."""
+        """Return a row for each launch, in the columns of msprof's op_summary."""
         return op_summary(self.launches)
 
     def save_op_summary(self, path: FilePath) -> None:

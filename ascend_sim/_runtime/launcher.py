@@ -217,6 +217,7 @@ def _configure(invocation: Invocation, device: Device, block_dim: int) -> Shared
         is_in_l2 = device.l2 == "warm" and footprint <= soc.l2_bytes
         settings.timing = True
         settings.profiles = device._profiles
+        settings.remedy = device._remedy
         settings.largest_tensor = memory.largest_owner
         settings.trace_events = device.trace_events // block_dim
         settings.load_latency_ns = soc.costs.l2_latency_ns if is_in_l2 else soc.costs.hbm_latency_ns

@@ -23,6 +23,8 @@ _COLOURS = {
     "WAIT_FLAG": "yellow",
 }
 _IRREGULAR_TYPES = {"mse_loss_v2": "MSELossV2", "nll_loss_grad": "NLLLossGrad"}
+_NOT_TIMED = "no launch was timed; use Device(timing=True)"
+_MISSING = "N/A"
 _NO_MODEL = 4294967295
 _CUBE_PIPES = ("mac", "scalar", "mte1", "mte2", "fixpipe")
 _VECTOR_PIPES = {"vec": "vector", "scalar": "scalar", "mte2": "mte2", "mte3": "mte3"}
@@ -38,6 +40,9 @@ class Profiled(Protocol):
     timing: Timing | None
 
     @property
+    def unit(self) -> str: ...
+
+    @property
     def inputs(self) -> Mapping[str, Spec]: ...
 
     @property
@@ -48,7 +53,7 @@ def _timed(launches: Iterable[Profiled]) -> Iterator[tuple[Profiled, Timing, flo
     """Yield the timed launches, back to back, each with its start."""
     timed = [(launch, launch.timing) for launch in launches if launch.timing]
     if not timed:
-        raise UsageError("no launch was timed; use Device(timing=True)")
+        raise UsageError(_NOT_TIMED)
     start_us = 0.0
     for launch, timing in timed:
         yield launch, timing, start_us
@@ -141,17 +146,23 @@ def _tensor_columns(side: str, tensors: Mapping[str, Spec]) -> dict[str, str]:
 
 def _op_type(launch: Profiled) -> str:
     """An operator goes by its IR name, and a kernel that is launched directly by its own."""
-    if launch.plan is None:
+    if launch.plan is None and launch.unit != "aicpu":
         return launch.name
     camel_case = "".join(word[:1].upper() + word[1:] for word in launch.name.split("_"))
     return _IRREGULAR_TYPES.get(launch.name, camel_case)
 
 
-def op_summary(launches: Iterable[Profiled]) -> list[dict[str, Any]]:
-    """Return a row for each timed launch, in the columns of msprof's op_summary."""
-    rows = []
-    for task, (launch, timing, start_us) in enumerate(_timed(launches)):
-        core_us = sum(timing.core_us) / len(timing.core_us)
+def op_summary(launches: Sequence[Profiled]) -> list[dict[str, Any]]:
+    """Return a row for each launch, in the columns of msprof's op_summary.
+
+    A step on the AI CPU has a row too, though no time.
+    """
+    listed = [launch for launch in launches if launch.timing or launch.unit == "aicpu"]
+    if not listed:
+        raise UsageError(_NOT_TIMED)
+    rows, start_us = [], 0.0
+    for task, launch in enumerate(listed):
+        timing = launch.timing
         row: dict[str, Any] = {
             "Device_id": 0,
             "Model ID": _NO_MODEL,
@@ -160,25 +171,36 @@ def op_summary(launches: Iterable[Profiled]) -> list[dict[str, Any]]:
             "Op Name": launch.name,
             "OP Type": _op_type(launch),
             "OP State": "dynamic",
-            "Task Type": "AI_VECTOR_CORE",
+            "Task Type": "AI_VECTOR_CORE" if timing else "AI_CPU",
             "Task Start Time(us)": round(start_us, 3),
-            "Task Duration(us)": round(timing.time_us, 3),
+            "Task Duration(us)": round(timing.time_us, 3) if timing else _MISSING,
             "Task Wait Time(us)": 0,
             "Block Num": launch.block_dim,
             "Mix Block Num": 0,
             "HF32 Eligible": "NO",
             **_tensor_columns("Input", launch.inputs),
             **_tensor_columns("Output", launch.outputs),
-            "Context ID": "N/A",
-            "aicore_time(us)": 0,
-            "aic_total_cycles": 0,
-            **{f"aic_{pipe}_{part}": 0 for pipe in _CUBE_PIPES for part in ("time(us)", "ratio")},
-            "aic_icache_miss_rate": 0,
-            "aiv_time(us)": round(core_us, 3),
-            "aiv_total_cycles": round(sum(timing.core_us) * launch.soc.clock_mhz),
+            "Context ID": _MISSING,
         }
-        for column, pipe in _VECTOR_PIPES.items():
-            row[f"aiv_{column}_time(us)"] = round(timing.pipe_us[pipe], 3)
-            row[f"aiv_{column}_ratio"] = round(timing.pipe_us[pipe] / core_us, 3) if core_us else 0
-        rows.append(row | {"aiv_icache_miss_rate": "N/A", "cube_utilization(%)": 0})
+        counters = _counters(timing, launch.soc)
+        rows.append(row | (counters if timing else dict.fromkeys(counters, _MISSING)))
+        start_us += timing.time_us if timing else 0.0
     return rows
+
+
+def _counters(timing: Timing | None, soc: Soc) -> dict[str, Any]:
+    cores_us = timing.core_us if timing else (0.0,)
+    core_us = sum(cores_us) / len(cores_us)
+    counters: dict[str, Any] = {
+        "aicore_time(us)": 0,
+        "aic_total_cycles": 0,
+        **{f"aic_{pipe}_{part}": 0 for pipe in _CUBE_PIPES for part in ("time(us)", "ratio")},
+        "aic_icache_miss_rate": 0,
+        "aiv_time(us)": round(core_us, 3),
+        "aiv_total_cycles": round(sum(cores_us) * soc.clock_mhz),
+    }
+    for column, pipe in _VECTOR_PIPES.items():
+        pipe_us = timing.pipe_us[pipe] if timing else 0.0
+        counters[f"aiv_{column}_time(us)"] = round(pipe_us, 3)
+        counters[f"aiv_{column}_ratio"] = round(pipe_us / core_us, 3) if core_us else 0
+    return counters | {"aiv_icache_miss_rate": _MISSING, "cube_utilization(%)": 0}

@@ -8,7 +8,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from ascend_sim._base.costs import EXTRAPOLATED_RANGE, MEASURED_TIMES_US, VALIDATED_RANGE
+from ascend_sim._base.costs import (
+    EXTRAPOLATED_RANGE,
+    MEASURED_TIMES_US,
+    STAND_IN_RANGE,
+    VALIDATED_RANGE,
+)
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tensors import Array
@@ -44,6 +49,8 @@ class Timing:
     is_validated: bool
     """Whether the model was compared with measurements of this SoC, of kernels made of these
     instructions, and of both shorter and longer launches."""
+    is_stand_in: bool = False
+    """Whether the kernel is a built-in, which stands in for the vendor's."""
     circumstances: Circumstances = field(default=Circumstances(), repr=False)
     shares: Array = field(repr=False, compare=False)
     """For each block: where in the largest tensor it starts and ends, and the bytes it moves."""
@@ -58,7 +65,8 @@ class Timing:
     @property
     def range_us(self) -> tuple[float, float]:
         """Where a measurement is likely to fall, judging by the errors on kernels of this kind."""
-        low, high = VALIDATED_RANGE if self.is_validated else EXTRAPOLATED_RANGE
+        otherwise = STAND_IN_RANGE if self.is_stand_in else EXTRAPOLATED_RANGE
+        low, high = VALIDATED_RANGE if self.is_validated else otherwise
         return low * self.time_us, high * self.time_us
 
     @property
@@ -156,6 +164,17 @@ def _equilibrium(stretches: Sequence[float], spans: Sequence[float], demand_us: 
     return 1 / high
 
 
+def _without_copies_us(blocks: Array, stretches: Sequence[float]) -> Array:
+    """Return the least time for which the slowest block has no copy in flight, by stretch."""
+    slowest = blocks[blocks["end"][:, 0].argmax()]
+    copying = sum(slowest["busy"][PIPE_NAMES.index(pipe)] for pipe in ("mte2", "mte3"))
+    idle = (slowest["end"] - copying).clip(0) / 1000
+    # What grows as memory slows is an access by SIMT threads, and no idleness.
+    growth = max(idle[-1] - idle[-2], 0.0) / (stretches[-1] - stretches[-2])
+    rest: Array = (idle - growth * np.array(stretches)).clip(0)
+    return rest
+
+
 def _schedule(durations: Array, soc: Soc) -> Array:
     """Return each block's start: blocks are dispatched one by one, and take the cores in turn."""
     dispatched = soc.costs.block_us * np.arange(1, len(durations) + 1)
@@ -200,18 +219,22 @@ def estimate(
     durations = blocks["end"] / 1000 + in_step[:, None]
     starts = _schedule(durations, soc)
     spans = (starts + durations).max(axis=0)
-    stretch = _equilibrium(recording.stretches, spans.tolist(), demand.time_us)
-    weights = np.array(_weights(recording.stretches, stretch))
     cores = min(len(blocks), soc.cores)
+    # The blocks of the first wave start together, and so leave the memory idle together.
+    in_use = spans - soc.costs.lockstep * _without_copies_us(blocks[:cores], recording.stretches)
+    stretch = _equilibrium(recording.stretches, in_use.tolist(), demand.time_us)
+    weights = np.array(_weights(recording.stretches, stretch))
     busy = blocks["busy"].sum(axis=0) / 1000
     pipes = busy @ weights / cores
     pipes[PIPE_NAMES.index("mte2")] += in_step.sum() / cores
     roofline = max(demand.time_us, busy[PIPE_NAMES.index("vector"), 0] / soc.cores)
     core_us = np.bincount(np.arange(len(blocks)) % cores, durations @ weights)
-    time_us = soc.costs.launch_us + max(float(spans @ weights), roofline)
+    moves_data = any(tensor.loaded or tensor.stored for tensor in tensors)
+    start_us = soc.costs.launch_us + soc.costs.cold_core_us * cores * (moves_data and not is_warm)
+    time_us = start_us + max(float(spans @ weights), roofline)
     return Timing(
         time_us=time_us,
-        launch_us=soc.costs.launch_us + soc.costs.block_us * cores,
+        launch_us=start_us + soc.costs.block_us * cores,
         pipe_us=dict(zip(PIPE_NAMES, pipes.tolist(), strict=True)),
         core_us=tuple(core_us.tolist()),
         bytes_read=sum(tensor.loaded for tensor in tensors),
@@ -222,12 +245,13 @@ def estimate(
         roofline_us=float(roofline),
         cores=soc.cores,
         is_validated=not is_extrapolated and _is_like_a_measurement(soc, blocks, time_us),
+        is_stand_in=is_extrapolated,
         circumstances=Circumstances(
             has_spare_buffers=has_spare_buffers,
             has_bank_conflicts="register_vector_unit" not in soc.features,
             bypasses_l2=any(tensor.bypassed for tensor in tensors),
         ),
         shares=blocks[["share_start", "share_end", "share_bytes"]],
-        trace=Trace(recording, weights, soc.costs.launch_us + starts @ weights, soc.cores),
+        trace=Trace(recording, weights, start_us + starts @ weights, soc.cores),
         _lines=partial(lines_of, lines_of_core(int(core_us.argmax())), weights, recording.site_at),
     )

@@ -123,7 +123,12 @@ class Execution:
             step.compute(*arrays)
         tensors = {value.name: value.spec for value in step.values}
         record = Launch(
-            name=step.name, soc=self._program.soc, unit="aicpu", block_dim=1, tensors=tensors
+            name=step.name,
+            soc=self._program.soc,
+            unit="aicpu",
+            block_dim=1,
+            tensors=tensors,
+            written=frozenset(value.name for value in values_in(step.outputs)),
         )
         self._program.device._record(record)
 

@@ -11,6 +11,8 @@ PROBE = 1.05
 PRIOR_WEIGHT = 0.02
 """Just enough to leave a constant at its prior where no ladder says anything about it."""
 ROBUST_SCALE = 0.05
+FULL_LADDER = 4
+"""A ladder of fewer rows weighs less, so that one row cannot outweigh two."""
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,12 @@ class Free:
 
 
 FREE = (
-    Free("write_back_cost", ("A2",), 1.0),
-    Free("write_back_cost", ("950",), 1.0),
+    Free("write_back_cost", ("A2", "950"), 1.0),
     Free("dma_issue_ns", ("A2",), 15.0),
     Free("dma_issue_ns", ("950",), 15.0),
     Free("burst_ns", ("A2", "950"), 2.0),
     Free("same_line_ns", ("A2", "950"), 0.05),
+    Free("hbm_latency_ns", ("950",), 300.0),
     Free("core_efficiency", ("A2", "950"), 1.0),
 )
 PRIORS = np.log([free.prior for free in FREE])
@@ -59,7 +61,7 @@ def residuals(rows, logs):
 def fit(rows, start, steps):
     """Gauss-Newton on the log errors. Each ladder weighs the same, and outliers weigh less."""
     sizes = Counter(row.ladder for row in rows)
-    shares = np.array([1 / sizes[row.ladder] for row in rows])
+    shares = np.array([1 / max(sizes[row.ladder], FULL_LADDER) for row in rows])
     logs = start
     for _ in range(steps):
         errors = residuals(rows, logs)

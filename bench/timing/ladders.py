@@ -4,6 +4,7 @@ import csv
 import json
 import math
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import ladder_kernels as kernels
@@ -17,7 +18,7 @@ SCALAR_LOOP_SAMPLE = 256
 COMBINERS = {"Min": asc.min, "Max": asc.max, "Add": asc.add, "Mul": asc.mul}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Row:
     """A line of one of the measurement files; a cell that holds JSON is decoded."""
 
@@ -42,15 +43,25 @@ def estimate(row, soc, launch):
     """Return what `launch(row)` takes, shape-only, in the row's cache state."""
     l2 = "warm" if row.cache == "warm" else "cold"
     with sim.Device(soc, check=False, timing=True, l2=l2, trace_events=0) as device:
+        device._profiles = False
         launch(row)
     return device
 
 
+@cache
 def predict(row, soc):
+    soc = sim.soc(soc, ub_bytes=row.params.get("ub_bytes", soc.ub_bytes))
     timing = estimate(row, soc, LAUNCHERS[row.op]).launches[0].timing
     if row.params.get("excludes_launch"):
         return timing.core_us[0]
-    return timing.time_us * (SCALAR_LOOP_SAMPLE if row.params.get("scalar_loop") else 1)
+    if row.params.get("scalar_loop"):
+        return timing.launch_us + timing.core_us[0] * SCALAR_LOOP_SAMPLE
+    return timing.launch_us + (timing.time_us - timing.launch_us) * _sample_of(row)
+
+
+def _sample_of(row):
+    """Rungs of one-row loads take 2M instructions, so a part is timed and scaled up."""
+    return 16 if row.op == "load_only" and row.tile_shape[0] == 1 else 1
 
 
 def _add(row):
@@ -72,9 +83,10 @@ def _add(row):
 
 def _load_only(row):
     given = row.params
+    shape = row.shape[0] // _sample_of(row), row.shape[1]
     kernels.load_only[row.block_dim](
-        sim.Spec(row.shape, row.dtype),
-        *row.shape,
+        sim.Spec(shape, row.dtype),
+        *shape,
         *row.tile_shape,
         given.get("passes", 1),
         given.get("column_slices", 1),

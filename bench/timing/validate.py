@@ -80,16 +80,14 @@ def ratio_range(pairs):
     return np.percentile([row.time_us / time for row, time in pairs], [5, 95])
 
 
-def print_range(groups):
+def print_range(kind, groups):
     """Judge each ladder or operator by the range of all the others."""
     covered = []
     for name, group in groups.items():
         low, high = ratio_range([pair for key in groups if key != name for pair in groups[key]])
         covered += [low <= row.time_us / time <= high for row, time in group]
     low, high = ratio_range(itertools.chain(*groups.values()))
-    print(
-        f"\nExtrapolated range {low:.2f} to {high:.2f}; held out, it covers {np.mean(covered):.0%}"
-    )
+    print(f"\nRange of {kind}: {low:.2f} to {high:.2f}; held out, it covers {np.mean(covered):.0%}")
 
 
 def scatter(series):
@@ -138,10 +136,12 @@ def main():
     guessed = by_ladder(series["Triton ladders"])
     for pair in operators:
         guessed.setdefault(pair[0].op, []).append(pair)
-    print_range(guessed)
+    print_range("stand-ins", guessed)
     PLOT.write_text(scatter(series), encoding="utf-8")
     if options.held_out:
-        print_ladders("Each ladder left out of the fit", list(held_out()))
+        unseen = list(held_out())
+        print_ladders("Each ladder left out of the fit", unseen)
+        print_range("validated kernels", by_ladder(unseen))
 
 
 if __name__ == "__main__":

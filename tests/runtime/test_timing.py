@@ -190,6 +190,61 @@ def test_op_summary_names_operators_as_the_profiler_does():
     assert types == ["combine", "MSELossV2", "ReflectionPad3dGrad"]
 
 
+def test_op_summary_lists_a_step_on_the_ai_cpu_without_a_time():
+    with timed(8192, 2, 1024) as device:
+        sim.ops.pad_v3_grad(sim.Spec((4, 6), "float64"), [0, 0, 1, 1])
+    first, second = device.op_summary()
+    assert list(first) == list(second)
+    columns = "OP Type", "Task Type", "Task Duration(us)", "Output Shapes"
+    assert [second[each] for each in columns] == ["PadV3Grad", "AI_CPU", "N/A", '"4,4"']
+
+
+def test_a_cold_launch_pays_for_each_core_and_a_warm_one_does_not():
+    def extra(l2):
+        many, few = (timed(512 * n, n, 512, l2=l2).time_us for n in (40, 8))
+        return (many - few) / 32
+
+    costs = sim.soc(A2).costs
+    assert extra("cold") == pytest.approx(costs.block_us + costs.cold_core_us, rel=0.1)
+    assert extra("warm") == pytest.approx(costs.block_us, rel=0.1)
+
+
+@asc.jit
+def element_loop(reads: int):
+    tile = asc.LocalTensor(asc.int32, asc.TPosition.VECCALC, 0, 8)
+    total = 0
+    for _ in range(1000):
+        total += tile.get_value(0)
+        if reads > 1:
+            total += tile.get_value(1)
+    tile.set_value(0, total)
+
+
+def test_a_scalar_read_is_waited_for_unless_it_shares_the_wait_with_another():
+    with sim.Device(timing=True, check=False) as device:
+        element_loop[1](1)
+        element_loop[1](2)
+    one, two = (launch.pipe_us["scalar"] for launch in device.launches)
+    assert one < two < 1.15 * one
+
+
+@asc.jit
+def row_loads(x, row_bytes: int):
+    data, tile = asc.GlobalTensor(), asc.LocalTensor(asc.uint8, asc.TPosition.VECIN, 0, 1 << 16)
+    data.set_global_buffer(x)
+    rows = asc.DataCopyExtParams(2000, row_bytes, 0, 0)
+    asc.data_copy_pad(tile, data, rows, asc.DataCopyPadExtParams(asc.uint8))
+
+
+def test_rows_that_are_not_whole_blocks_are_copied_one_by_one():
+    with sim.Device(timing=True) as device:
+        for row_bytes in (32, 30):
+            row_loads[1](sim.Spec(1 << 16, "uint8"), row_bytes)
+    whole, ragged = (launch.pipe_us["mte2"] for launch in device.launches)
+    assert whole < 1
+    assert ragged == pytest.approx(2 * sim.soc().costs.ragged_row_ns, rel=0.02)
+
+
 def test_op_summary_has_msprofs_columns(tmp_path):
     device = timed(8192, 2, 1024)
     device.save_op_summary(tmp_path / "summary.csv")
@@ -215,7 +270,7 @@ def test_the_model_stays_within_its_published_error(monkeypatch):
     median, percentile = validate.summary(
         [pair for pair in pairs if pair[0].impl in ("ascendc", "c_api")]
     )
-    assert median <= 0.05
-    assert percentile <= 0.20
+    assert median <= 0.03
+    assert percentile <= 0.12
     regrets = filter(None, map(validate.regret, validate.by_ladder(pairs).values()))
     assert all(regret <= limit for regret, limit in regrets)

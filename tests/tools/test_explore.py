@@ -32,8 +32,8 @@ def test_every_point_is_ranked_and_a_rejected_one_keeps_its_reason():
     assert times[:12] == sorted(times[:12])
     assert times[12:] == [None] * 3
     assert "49,152 too many" in result.candidates[-1].rejected
-    assert (result.best.params["cores"], result.largest_tile) == (48, 8192)
-    assert {tie.params["cores"] for tie in result.ties} == {48}
+    assert (result.best.params["cores"], result.largest_tile) == (8, 8192)
+    assert {tie.params["cores"] for tie in result.ties} == {8}
     with sim.Device(timing=True) as device:
         add(**result.best.params)
     assert device.time_us == result.best.time_us

@@ -56,8 +56,7 @@ def _time(core: Core, box: Box) -> None:
     fetching = count_traffic(core, source, 1, False, False) * chip.load_ns_per_byte
     repeats = (tags.bytes_of(dst.dtype, box.columns) + REPEAT_BYTES - 1) // REPEAT_BYTES
     writing = chip.dma_issue_ns + box.planes * box.rows * repeats * chip.cycle_ns
-    duration = fetching if fetching > writing else writing
-    occupy(core, duration, core.settings.load_latency_ns, most(source.length, 1))
+    occupy(core, writing, core.settings.load_latency_ns, most(source.length, 1), fetching)
 
 
 @instruction

@@ -2,6 +2,7 @@
 
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
+from ascend_sim._base.remedies import Remedy
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.memory import uint32s
 from ascend_sim._compile.routines import inline, routine
@@ -96,7 +97,8 @@ def pipe_barrier(pipe: PipeID) -> None:
     core = current_core()
     spend(core)
     if pipe == PipeID.PIPE_ALL:
-        flags.drain(core)
+        if core.settings.remedy != Remedy.NO_BARRIERS:
+            flags.drain(core)
     elif pipe == PipeID.PIPE_V:
         flags.finish_pipe(core, PipeIndex.V, PipeIndex.V)
     elif pipe == PipeID.PIPE_MTE2:

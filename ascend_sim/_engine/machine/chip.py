@@ -74,6 +74,7 @@ def _laid_out(soc: Soc) -> Chip:
     chip.vector_fixed_ns = costs.vector_fixed_cycles * chip.cycle_ns
     chip.dma_issue_ns = costs.dma_issue_ns
     chip.burst_ns = costs.burst_ns
+    chip.ragged_row_ns = costs.ragged_row_ns
     chip.load_ns_per_byte = 1 / (costs.load_gbps * costs.core_efficiency)
     chip.store_ns_per_byte = 1 / (costs.store_gbps * costs.core_efficiency)
     chip.store_latency_ns = costs.store_latency_ns

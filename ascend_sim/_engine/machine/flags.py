@@ -1,11 +1,12 @@
 """Order between the pipes of one core: flags and barriers, as vector clocks and as times."""
 
+from ascend_sim._base.remedies import Remedy
 from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, raise_to, set_lane, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, Flag, PipeIndex
-from ascend_sim._engine.timing.profile import hold
+from ascend_sim._engine.timing.profile import hold, put_wait_back
 from ascend_sim._engine.timing.timeline import spend_scalar, trace
 from ascend_sim._timing.trace import SET_FLAG, WAIT_FLAG
 
@@ -75,6 +76,14 @@ def post_flag(core: Core, flag: Flag, index: int) -> None:
         raise_to(flag.time, core.block.pipes[PipeIndex.S].free)
 
 
+@inline
+def _frees_a_buffer(source: int, target: int) -> bool:
+    """Say whether a flag runs against the flow of data, which is from MTE2 through V to MTE3."""
+    if source == PipeIndex.S or target == PipeIndex.S:
+        return False
+    return source == PipeIndex.MTE3 or target == PipeIndex.MTE2
+
+
 @routine
 def wait_flag(core: Core, event: int, event_id: int) -> None:
     block = core.block
@@ -86,6 +95,8 @@ def wait_flag(core: Core, event: int, event_id: int) -> None:
     block.flags_doubled[event] &= ~bit
     flag = core.flags[event * EVENT_IDS + event_id]
     index = event & (PIPES - 1)
+    if core.settings.remedy == Remedy.SPARE_BUFFER and _frees_a_buffer(event // PIPES, index):
+        put_wait_back(core, flag.time)
     await_flag(core, flag, index)
     if core.settings.timing:
         detail = event * EVENT_IDS + event_id

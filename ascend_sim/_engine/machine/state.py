@@ -363,6 +363,9 @@ class Line(Layout):
     site: int
     seat: int
     link: int
+    waiter: int
+    last_wait: Time
+    """For `Remedy.SPARE_BUFFER`: the block, from 1, and the end of its last wait at this site."""
     costs: Annotated[Pointer[LineCost], PIPES]
 
 
@@ -413,6 +416,7 @@ class Chip(Layout):
     vector_fixed_ns: float
     dma_issue_ns: float
     burst_ns: float
+    ragged_row_ns: float
     load_ns_per_byte: float
     store_ns_per_byte: float
     store_latency_ns: float
@@ -433,6 +437,7 @@ class Settings(Layout):
     check: bool
     timing: bool
     profiles: bool
+    remedy: int
     shape_only: bool
     has_values: bool
     auto_sync: bool
@@ -601,6 +606,8 @@ class Block(Layout):
     register_bytes: int
     cached_lines: int
     last_line: int
+    lone_read: int
+    """The site and the buffer of a scalar read that the next instruction may overlap."""
     mask_start: int
     mask_end: int
     """The compare result whose unwritten bits `Core.junk_lanes` holds."""

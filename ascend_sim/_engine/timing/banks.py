@@ -1,6 +1,7 @@
 """What a vector instruction costs, with the conflicts between the UB's banks."""
 
 from ascend_sim._base.features import Feature
+from ascend_sim._base.remedies import Remedy
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.memory import count_ones, least, most
 from ascend_sim._compile.routines import inline, routine
@@ -97,7 +98,8 @@ def time_vector(core: Core, repeats: int, dtype: int) -> None:
     capability = chip.capabilities[job.op]
     cycles = capability.cycles_16bit if tags.bits_of(dtype) <= 16 else capability.cycles
     # 950 computes in registers, and its conflicts have no published cost.
-    if not has(core, Feature.REGISTER_VECTOR_UNIT) and repeats > 0:
+    has_banks = not has(core, Feature.REGISTER_VECTOR_UNIT)
+    if has_banks and repeats > 0 and core.settings.remedy != Remedy.NO_BANK_CONFLICTS:
         passes = (
             1.0 + _dense_operands_clash(core) if _is_dense(core) else _mean_passes(core, repeats)
         )

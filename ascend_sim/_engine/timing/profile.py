@@ -9,6 +9,7 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.state import LINE_CHAINS, Core, Line, PipeIndex, append
 
 _LINE_BYTES = ctypes.sizeof(Line)
+_TIME_BYTES = 4 * 8
 _MIXER = 0x2545F4914F6CDD1D
 _ROUNDER = 2.0**36
 """Adding this and taking it away makes a time a multiple of 2^-16 ns. Sums of those are exact,
@@ -74,6 +75,18 @@ def charge_job(core: Core, start: Pointer[float], end: Pointer[float]) -> None:
     core.buffers[job.operands[0].owner].writer_site = core.site
     for index in range(job.arity):
         core.buffers[job.operands[index].owner].toucher_site = core.site
+
+
+@routine
+def put_wait_back(core: Core, until: Pointer[float]) -> None:
+    """Replace the end of a wait by that of the last one at this site, or of none."""
+    line = current_line(core)
+    core.idle_until = until
+    if line.waiter != core.block.index + 1:
+        fill_bytes(address_of(line.last_wait), 0, _TIME_BYTES)
+    add_scaled(until, line.last_wait, 0.0, line.last_wait)
+    line.last_wait = core.idle_until
+    line.waiter = core.block.index + 1
 
 
 @inline

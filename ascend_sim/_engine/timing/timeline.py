@@ -4,6 +4,7 @@ How hard the other cores press on memory is known only when all have run. So eve
 kept four times over, with copies slowed by each of `STRETCHES`, and `_timing` interpolates.
 """
 
+from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, least, most, raise_to, shift_down
 from ascend_sim._compile.routines import inline, routine
@@ -42,25 +43,32 @@ def spend_scalar(core: Core, nanoseconds: float) -> None:
 @inline
 def _advance_scalar(core: Core, nanoseconds: float) -> None:
     scalar = core.block.pipes[PipeIndex.S]
+    core.block.lone_read = 0
     add_scaled(scalar.free, scalar.free, nanoseconds, core.chip[0].ones)
     add_scaled(scalar.busy, scalar.busy, nanoseconds, core.chip[0].ones)
 
 
 @routine
-def occupy(core: Core, nanoseconds: float, latency: float, moved_bytes: int) -> None:
-    """Hold the job's pipe for a time. The job completes `latency` after that."""
+def occupy(
+    core: Core, nanoseconds: float, latency: float, moved_bytes: int, moving: float = 0.0
+) -> None:
+    """Hold the job's pipe for a time, or for `moving` as memory slows it, whichever is longer.
+
+    The job completes `latency` after that.
+    """
     chip = core.chip[0]
     job = core.job
     pipe = core.block.pipes[job.pipe]
-    scales = chip.stretches if moved_bytes else chip.ones
     core.block.result.is_unmeasured |= not chip.capabilities[job.op].is_measured
     _advance_scalar(core, chip.issue_ns)
     raise_to(pipe.free, core.block.pipes[PipeIndex.S].free)
     # The pipe is busy from issue to completion, but time that two jobs share counts once.
     core.moment = pipe.free
     raise_to(core.moment, pipe.done)
-    add_scaled(pipe.free, pipe.free, nanoseconds, scales)
-    add_scaled(pipe.done, pipe.free, latency, scales)
+    add_scaled(pipe.done, pipe.free, moving, chip.stretches)
+    add_scaled(pipe.free, pipe.free, nanoseconds, chip.ones)
+    raise_to(pipe.free, pipe.done)
+    add_scaled(pipe.done, pipe.free, latency, chip.stretches)
     raise_to(pipe.done, core.moment)
     add_scaled(pipe.busy, pipe.busy, 1.0, pipe.done)
     add_scaled(pipe.busy, pipe.busy, -1.0, core.moment)
@@ -83,11 +91,18 @@ def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
     core.moment = scalar.free
     scalar.site = core.site
     nanoseconds = core.chip[0].scalar_access_ns
+    # The unit waits for what it reads. The measured cost is that of two reads that wait together.
+    read = core.site * _HASH_MULTIPLIER + operand.owner
+    is_second_read = core.block.lone_read != 0 and core.block.lone_read != read
+    if not is_write:
+        issuing = core.chip[0].issue_ns
+        nanoseconds = issuing if is_second_read else max(2 * nanoseconds - issuing, issuing)
     if buffer.is_global and operand.address >> 6 != core.block.last_line:
         core.block.last_line = operand.address >> 6
         count_traffic(core, operand, 1, is_write, False)
         nanoseconds += core.settings.load_latency_ns
     spend_scalar(core, nanoseconds)
+    core.block.lone_read = 0 if is_write or is_second_read else read
     trace(core, core.job.op, PipeIndex.S, 0, core.moment, scalar.free)
 
 
@@ -153,16 +168,18 @@ def _sample_reuse(core: Core, operand: Operand, rows: int, is_write: bool) -> No
 def time_transfer(core: Core, operand: Operand, rows: int, is_write: bool, bypass: bool) -> None:
     """Time a copy whose side in global memory is `operand`."""
     chip = core.chip[0]
-    # Rows that follow one another are one burst.
     length = operand.length
+    is_ragged = length & (BLOCK_BYTES - 1) != 0
+    row_ns = max(chip.ragged_row_ns * is_ragged, chip.burst_ns)
+    # Rows that follow one another in both memories are one burst.
+    issuing = chip.dma_issue_ns + (rows - 1) * row_ns * (is_ragged or operand.pitch != length)
     if operand.pitch == length:
         operand.length *= rows
         rows = 1
     fetched = count_traffic(core, operand, rows, is_write, bypass)
     moving = fetched * (chip.store_ns_per_byte if is_write else chip.load_ns_per_byte)
-    issuing = chip.dma_issue_ns + (rows - 1) * chip.burst_ns
     latency = chip.store_latency_ns if is_write else core.settings.load_latency_ns
-    occupy(core, moving if moving > issuing else issuing, latency, most(rows * operand.length, 1))
+    occupy(core, issuing, latency, most(rows * operand.length, 1), moving)
     operand.length = length
 
 
@@ -172,4 +189,4 @@ def time_threads(core: Core, operand: Operand, rows: int, is_write: bool) -> Non
     chip = core.chip[0]
     fetched = count_traffic(core, operand, rows, is_write, False)
     moving = fetched * (chip.store_ns_per_byte if is_write else chip.load_ns_per_byte)
-    occupy(core, moving, 0.0, rows * operand.length)
+    occupy(core, 0.0, 0.0, rows * operand.length, moving)

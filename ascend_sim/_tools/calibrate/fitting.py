@@ -15,6 +15,7 @@ _DOUBTS = {
     "hbm_gbps": 0.6,
     "launch_us": 1.5,
     "block_us": 0.7,
+    "cold_core_us": 3.0,
     "core_efficiency": 0.3,
     "l2_gbps": 0.4,
     "write_back_cost": 0.3,
@@ -41,6 +42,8 @@ _NOISE = 0.005
 """No measurement is taken to be more exact than this."""
 _MAX_UNCERTAINTY = 0.15
 """A constant is determined if its standard error is at most this share of it."""
+_LEAST_COST, _SMALL_COST = 0.01, 0.5
+"""A cost may all but vanish. The error of a small one is then judged against a larger."""
 _PRICE = 6.0
 """What freeing a constant must gain, in twice the log-likelihood."""
 
@@ -81,7 +84,7 @@ def _best_subset(slopes: Array, targets: Array, doubts: Array) -> Array:
     for size in range(1, min(_MAX_FREE, rows // _ROWS_FOR_EACH) + 1):
         for chosen in map(list, itertools.combinations(range(columns), size)):
             system = slopes[:, chosen]
-            solution = _least_deviations(system, targets)
+            solution = _least_deviations(system, targets).clip(_LEAST_COST - 1)
             spread = _spread(system @ solution - targets)
             if not _is_determined(system, 1 + solution, spread):
                 continue
@@ -94,8 +97,8 @@ def _best_subset(slopes: Array, targets: Array, doubts: Array) -> Array:
 
 
 def _is_determined(system: Array, costs: Array, spread: float) -> bool:
-    weakest = np.linalg.svd(system * costs, compute_uv=False)[-1]
-    return bool(costs.min() > 0 and spread <= _MAX_UNCERTAINTY * weakest)
+    weakest = np.linalg.svd(system * costs.clip(_SMALL_COST), compute_uv=False)[-1]
+    return bool(spread <= _MAX_UNCERTAINTY * weakest)
 
 
 def _spread(residuals: Array) -> float:
