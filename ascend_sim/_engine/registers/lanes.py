@@ -4,7 +4,7 @@ An instruction builds its answer in the unit's `result`, and then commits that u
 """
 
 from ascend_sim._base.operations import Op
-from ascend_sim._compile.memory import address_of, fill_bytes, move_bytes, trailing_zeros
+from ascend_sim._compile.memory import address_of, fill_bytes, move_bytes, trailing_zeros, uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
 from ascend_sim._engine.machine import tags
@@ -139,6 +139,9 @@ def restride(
     elif source_step == size and 0 < target_step <= 8 and target_offset % target_step == 0:
         # This also writes zeros into the gaps, so of two interleaved copies it has to be the first.
         compute(core, Op.CONVERT, 0, to, start, 0, count, unsigned_of(target_step), element)
+    elif size == 4:
+        for lane in range(count):
+            uint32s(to + lane * target_step)[0] = uint32s(start + lane * source_step)[0]
     else:
         for lane in range(count):
             poke_bits(to + lane * target_step, size, peek_bits(start + lane * source_step, size))

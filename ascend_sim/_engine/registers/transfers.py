@@ -13,6 +13,7 @@ from ascend_sim._compile.memory import (
     most,
     move_bytes,
     trailing_zeros,
+    uint8s,
     words,
 )
 from ascend_sim._compile.routines import inline, routine
@@ -182,31 +183,50 @@ def load(core: Core, target: Register, place: Operand, alignment: int, register:
 
 
 @inline
-def _continues(core: Core, address: int, end: int, owner: int, size: int, is_write: bool) -> bool:
-    """Add a whole, aligned access to its line's stream if it goes on from there, as most do."""
+def _continues(
+    core: Core, address: int, end: int, owner: int, alignment: int, is_write: bool
+) -> bool:
+    """Add a whole vector's access to its line's stream if it goes on from there, as most do."""
     unit, slot = unit_of(core), _slot_of(core, is_write)
     stream = unit.streams[slot]
     is_own = (unit.open_streams >> slot & 1) & (stream.site == core.site)
     is_own &= (stream.is_write == is_write) & ((owner == stream.owner) | (owner == ANY_BUFFER))
-    if not (is_own & (address == stream.end) & (address & (BLOCK_BYTES - 1) == 0)):
+    if not (is_own & (address == stream.end) & (address & (alignment - 1) == 0)):
         return False
-    if address + size > least(end, core.buffers[stream.owner].end):
+    if address + VECTOR_BYTES > least(end, core.buffers[stream.owner].end):
         return False
-    stream.end += size
+    stream.end += VECTOR_BYTES
     return True
 
 
 @inline
-def load_quickly(core: Core, target: Register, address: int, end: int, owner: int) -> bool:
+def is_sound(core: Core, start: int, end: int) -> bool:
+    """Say whether a range of the UB is written, with no store in flight. It may err towards no."""
+    unit = unit_of(core)
+    if core.settings.shape_only or (start < unit.unordered_end and end > unit.unordered_start):
+        return False
+    written = -1
+    for address in range(start, end, WORD_BYTES):
+        written &= word_at(core.ub_shadow, address) | ~first_bits(end - address)
+    return written == -1 or not core.settings.check
+
+
+@inline
+def load_quickly(
+    core: Core, target: Register, address: int, end: int, owner: int, alignment: int
+) -> bool:
     """Do as `load` does for a vector about which nothing is to be said, or else return False."""
     unit = unit_of(core)
     is_ordered = (address >= unit.unordered_end) | (address + VECTOR_BYTES <= unit.unordered_start)
     if core.settings.shape_only or not (is_ordered and 0 <= address < core.chip[0].ub_bytes):
         return False
     written = words(core.ub_shadow + (address >> 3))
-    if core.settings.check and written[0] & written[1] & written[2] & written[3] != -1:
+    all_written = written[0] & written[1] & written[2] & written[3]
+    if alignment < 8 and address & 7:
+        all_written &= written[4] | -1 << (address & 7)
+    if core.settings.check and all_written != -1:
         return False
-    if not _continues(core, address, end, owner, VECTOR_BYTES, False):
+    if not _continues(core, address, end, owner, alignment, False):
         return False
     move_bytes(bytes_at(target), core.ub + address, VECTOR_BYTES)
     set_clean(target)
@@ -214,14 +234,19 @@ def load_quickly(core: Core, target: Register, address: int, end: int, owner: in
 
 
 @inline
-def store_quickly(core: Core, source: Register, address: int, end: int, owner: int) -> bool:
+def store_quickly(
+    core: Core, source: Register, address: int, end: int, owner: int, alignment: int
+) -> bool:
     """Likewise for `store`, of all the lanes of a written vector."""
-    if not _continues(core, address, end, owner, VECTOR_BYTES, True):
+    if not _continues(core, address, end, owner, alignment, True):
         return False
     unit = unit_of(core)
     move_bytes(core.ub + address, bytes_at(source), VECTOR_BYTES)
-    fill_bytes(core.ub_shadow + (address >> 3), 0xFF, MASK_BYTES)
-    fill_bytes(unit.unordered + (address >> 3), 0xFF, MASK_BYTES)
+    for bitmap in (core.ub_shadow, unit.unordered):
+        first, skew = bitmap + (address >> 3), address & 7 if alignment < 8 else 0
+        fill_bytes(first + 1, 0xFF, MASK_BYTES - 1)
+        uint8s(first)[0] |= 0xFF << skew
+        uint8s(first)[MASK_BYTES] |= (1 << skew) - 1
     _note_unordered(core, address, address + VECTOR_BYTES)
     for byte in (address, address + VECTOR_BYTES - 1):
         storer = unit.storers[byte >> 8]

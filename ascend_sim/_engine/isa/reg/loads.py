@@ -2,7 +2,7 @@
 
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
-from ascend_sim._compile.memory import address_of, least, most, uint8s
+from ascend_sim._compile.memory import address_of, least, most, uint8s, uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
@@ -32,10 +32,12 @@ from ascend_sim._engine.registers.lanes import (
     commit,
     deinterleave,
     is_active,
+    is_clean,
     is_written,
     lane_at,
     restride,
     select_lanes,
+    selects_all,
     set_clean,
     spoil_lane,
 )
@@ -49,6 +51,8 @@ from ascend_sim._engine.registers.state import (
 )
 
 BLOCKS = VECTOR_BYTES // BLOCK_BYTES
+_COMPACT_BYTES = 8192
+"""Up to this, it is quicker to check all the span of a gather than each of its lanes."""
 
 WRONG_DIST = Fault("unsupported", "this form of {op} does not take the distribution {0}")
 _NOT_PRIMED = Fault(
@@ -79,7 +83,7 @@ def _load_plain(core: Core, dst: RegTensor, src: LocalTensor, alignment: int) ->
     if dst._width > VECTOR_BYTES:
         fetched = _fetch(core, src, dst._width, alignment, dst._address)
         assign(core, target, fetched, size_of(dst), dst._width)
-    elif not transfers.load_quickly(core, target, src._address, src._end, src._owner):
+    elif not transfers.load_quickly(core, target, src._address, src._end, src._owner, alignment):
         place = place_in_ub(core, src, 0, VECTOR_BYTES)
         transfers.load(core, target, place, alignment, dst._address)
 
@@ -234,6 +238,22 @@ def index_at(indices: Register, offset: int, size: int) -> int:
     return bounded(lane_at(indices, offset, size))
 
 
+@inline
+def _span_of_words(base: int, indices: Register) -> tuple[int, int]:
+    index = uint32s(bytes_at(indices))
+    lowest = highest = index[0]
+    for lane in range(VECTOR_BYTES // 4):
+        lowest, highest = least(lowest, index[lane]), most(highest, index[lane])
+    return base + 4 * lowest, base + 4 * highest + 4
+
+
+@inline
+def _gather_words(target: Register, host: int, indices: Register) -> None:
+    for lane in range(VECTOR_BYTES // 4):
+        uint32s(bytes_at(target))[lane] = uint32s(host)[uint32s(bytes_at(indices))[lane]]
+    set_clean(target)
+
+
 @routine
 def _gather(dst: RegTensor, base: LocalTensor, index: RegTensor, mask: MaskReg) -> None:
     """Bytes go with indices of 16 bits, and so into every other lane."""
@@ -247,6 +267,14 @@ def _gather(dst: RegTensor, base: LocalTensor, index: RegTensor, mask: MaskReg) 
     require_aligned(core, place, size)
     buffer, indices = core.buffers[place.owner], opened(core, 1, index)
     limit = least(buffer.end, place.end)
+    is_plain = dst._width == VECTOR_BYTES and size == step == index_size == 4
+    if is_plain and is_clean(indices) and selects_all(stored(core, mask), step):
+        start, end = _span_of_words(base._address, indices)
+        is_compact = buffer.start <= start and end <= least(limit, start + _COMPACT_BYTES)
+        if is_compact and transfers.is_sound(core, start, end):
+            _gather_words(stored(core, dst), core.ub + base._address, indices)
+            transfers.note_loaded(core, stream, start, end)
+            return
     result = cleared(unit.result)
     select_lanes(core, stored(core, mask), step, dst._width)
     lowest, highest = limit, buffer.start

@@ -69,6 +69,11 @@ def _begin(stores: int = 1) -> Core:
 def _store_first(
     core: Core, dst: LocalTensor, source: Register, size: int, alignment: int, register: int
 ) -> None:
+    is_whole = size == VECTOR_BYTES and address_of(source) == register and is_clean(source)
+    if is_whole and transfers.store_quickly(
+        core, source, dst._address, dst._end, dst._owner, alignment
+    ):
+        return
     select_first(core, size)
     transfers.store(core, place_in_ub(core, dst, 0, size), source, alignment, register)
 
@@ -100,7 +105,7 @@ def _store_whole(dst: LocalTensor, src: RegTensor, mask: MaskReg, size: int) -> 
         src._width == VECTOR_BYTES and is_clean(source) and selects_all(stored(core, mask), size)
     )
     is_stored = is_whole and transfers.store_quickly(
-        core, source, dst._address, dst._end, dst._owner
+        core, source, dst._address, dst._end, dst._owner, BLOCK_BYTES
     )
     unit_of(core).stores += is_stored
     return is_stored
