@@ -9,7 +9,6 @@ from ascend_sim.opdef import (
     Plan,
     Request,
     Spec,
-    TilingError,
     ceil_div,
     last_piece,
     round_up,
@@ -144,8 +143,6 @@ def _fields(request: Request, x: Spec, cubes: int, per_core: int) -> dict[str, A
 
 
 def folds_of(plan: Plan) -> Folds:
-    if plan.template != "cubes":
-        raise TilingError(f"{plan.op} has a kernel only on A2 and A3; on 950, use pad_v3_grad")
     cubes, *extents = plan.fields["inputShape"]
     pads = plan.fields["paddings"]
     width, height, depth = map(Axis, extents[::-1], pads[0::2], pads[1::2])

@@ -13,6 +13,7 @@ from ascend_sim import ops
 from ascend_sim._base.dtypes import FLOAT32, INT32, INT64, DType, as_dtype, listed
 from ascend_sim._base.spec import Shape
 from ascend_sim._base.tensors import Tensor, spec_of
+from ascend_sim._runtime.device import current_device
 from ascend_sim.ge._forms import (
     Form,
     broadcast_shape,
@@ -23,8 +24,9 @@ from ascend_sim.ge._forms import (
 )
 from ascend_sim.ge._prototypes import Prototype, each_of
 from ascend_sim.opdef import Operator
+from ascend_sim.ops.common.pad_replication import pad_v3_grad_replication, suits_replication
 from ascend_sim.tiling.common.cast_routes import TARGETS
-from ascend_sim.tiling.common.pad_shapes import UNKNOWN_EXTENT, UNKNOWN_RANK, infer_shape
+from ascend_sim.tiling.common.pad_shapes import UNKNOWN_EXTENT, UNKNOWN_RANK, infer_shape, pad_pairs
 from ascend_sim.tiling.common.pads import Mode
 from ascend_sim.tiling.nll_loss_grad import TARGET_DTYPES
 
@@ -165,13 +167,17 @@ def _pad_of_idle_attributes(
     return _pad_of_one_mode(x, paddings)
 
 
-def _run_pad(mode: str, x: Tensor, paddings: Tensor, *_: object) -> Tensor:
-    return ops.pad_v3_grad(x, paddings, mode)
+def _run_pad(name: str, x: Tensor, paddings: Tensor, *_: object) -> Tensor:
+    spec = spec_of(x)
+    pads = pad_pairs(paddings, spec.ndim, True) if name == "PadV3GradReplication" else None
+    if pads and suits_replication(current_device().soc.arch, spec, pads):
+        return pad_v3_grad_replication(x, [pad for pair in pads for pad in pair])
+    return ops.pad_v3_grad(x, paddings, PAD_MODES[name])
 
 
-for _name, _mode in PAD_MODES.items():
+for _name in PAD_MODES:
     _has_attributes = _name in ("PadV4Grad", "PadV3GradReplicate")
-    _node(_name, "y", partial(_run_pad, _mode))(
+    _node(_name, "y", partial(_run_pad, _name))(
         _pad_of_idle_attributes if _has_attributes else _pad_of_one_mode
     )
 

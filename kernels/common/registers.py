@@ -36,3 +36,29 @@ def add_run(sums: LocalTensor, terms: LocalTensor, count: int, is_reversed: bool
         reg.add(total, total, term, mask)
         reg.store_un_align(sums[first:], total, storing, min(count - first, LANES))
     reg.store_un_align_post(storing)
+
+
+@asc.jit
+def sum_type(dtype: asc.DataType) -> asc.DataType:
+    return asc.float32 if dtype == asc.float16 or dtype == asc.bfloat16 else dtype
+
+
+@asc.jit
+def load_term(dst: reg.RegTensor, src: LocalTensor, mask: reg.MaskReg) -> None:
+    """Load from any address into a register of the tensor's `sum_type`."""
+    narrow = dst.reinterpret_cast(src.dtype)
+    reg.load(narrow, src)
+    if src.dtype != dst.dtype:
+        reg.un_pack(dst.reinterpret_cast(asc.uint32), dst.reinterpret_cast(asc.uint16))
+        reg.cast(dst, narrow, mask, reg.CastTrait(reg.RegLayout.ZERO))
+
+
+@asc.jit
+def store_sum(dst: LocalTensor, src: reg.RegTensor, mask: reg.MaskReg, count: int) -> None:
+    """Round a register in place to the tensor's type, and store its first lanes at any address."""
+    narrow = src.reinterpret_cast(dst.dtype)
+    if dst.dtype != src.dtype:
+        trait = reg.CastTrait(reg.RegLayout.ZERO, round_mode=asc.RoundMode.CAST_RINT)
+        reg.cast(narrow, src, mask, trait)
+        reg.pack(src.reinterpret_cast(asc.uint16), src.reinterpret_cast(asc.uint32))
+    reg.store(dst, narrow, count)

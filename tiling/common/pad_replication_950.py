@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ascend_sim.dtypes import DTYPES, FLOATS
 from ascend_sim.opdef import (
@@ -16,16 +17,31 @@ from ascend_sim.opdef import (
 )
 from ascend_sim.tiling.common.pads import MAX_RANK, Axis, axes_of, pad_values, strides_of
 
-_DTYPES = FLOATS + tuple(dtype for dtype in DTYPES if dtype.is_integer and dtype.library)
-_MAX_PADDED_AXES = 5
+DTYPES_950 = FLOATS + tuple(dtype for dtype in DTYPES if dtype.is_integer and dtype.library)
+MAX_PADDED_AXES = 5
 _RESERVED_BYTES = 2112
 _MAX_SHORT_INDEX = 32767
 _WORKSPACE_BYTES = 16777216
 
 
+class Tiling(NamedTuple):
+    """In these names, "input" is the forward pad's, and so has the shape of y."""
+
+    dimNum: int
+    splitAxis: int
+    splitCount: int
+    splitSize: int
+    tilesPerCore: int
+    inputShape: tuple[int, ...]
+    outputShape: tuple[int, ...]
+    leftPad: tuple[int, ...]
+    # The vendor's kernel works out its buffers instead.
+    ubBytes: int
+
+
 def tile_950(request: Request) -> Plan:
     x = request.input(0)
-    request.require_dtype("x", x, _DTYPES)
+    request.require_dtype("x", x, DTYPES_950)
     if not 1 <= x.ndim <= MAX_RANK or x.size == 0:
         raise request.refusal(f"x {x.shape} must have rank 1 to {MAX_RANK}, and elements")
     if (count := len(pad_values(request))) != 2 * x.ndim:
@@ -63,6 +79,7 @@ def tile_950(request: Request) -> Plan:
         "splitSize": slices,
         "usedCoreNum": block_dim,
         "tilesPerCore": per_core,
+        "ubBytes": request.soc.ub_bytes,
         **{name: (*array, *[0] * (MAX_RANK - x.ndim)) for name, array in arrays.items()},
     }
     return Plan(
@@ -86,7 +103,7 @@ def _slices(
     request: Request, x: Spec, axes: Sequence[Axis], sizes: Shape, split: int, pitch: int
 ) -> int:
     """Return how many slices of y along an axis fit one tile; 0 if none does."""
-    outer = range(max(x.ndim - _MAX_PADDED_AXES, 0), split)
+    outer = range(max(x.ndim - MAX_PADDED_AXES, 0), split)
     elems = pitch * math.prod(_pad_slices(axes[axis], sizes[axis] == 1) + 1 for axis in outer)
     if elems <= 0:
         raise request.refusal("it takes no negative pad")

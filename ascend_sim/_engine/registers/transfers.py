@@ -4,7 +4,6 @@ A load has no mask, so a tail always reads lanes that it does not need. What is 
 lanes is reported only if they come to matter.
 """
 
-from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.memory import (
     address_of,
     fill_bytes,

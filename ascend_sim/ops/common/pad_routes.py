@@ -23,7 +23,7 @@ Pads: TypeAlias = Sequence[tuple[int, int]]
 MAX_BAND_PAD = 7
 """The vendor's A2 kernels fold borders in bands of 16 lines, which must hold 2 * pad + 1."""
 
-_KERNEL_OPS = {
+KERNEL_OPS = {
     name: KernelOp(name, tile, f"ascend_sim.kernels.{name}:dispatch", is_pure=True)
     for name, tile in (
         ("circular_pad_grad", circular_pad_grad.tile),
@@ -70,7 +70,7 @@ def route(
         program.on_aicpu("pad_v3_grad", partial(fold_on_aicpu, pads, mode), [x], [y])
         return
     attrs = {"paddings": [pad for pair in all_pads for pad in pair], "mode": mode.name.lower()}
-    plan = program.plan(_KERNEL_OPS[op], [x_spec, Spec(2 * x_spec.ndim, INT64)], [y_spec], attrs)
+    plan = program.plan(KERNEL_OPS[op], [x_spec, Spec(2 * x_spec.ndim, INT64)], [y_spec], attrs)
     program.launch(plan, [x], [y])
 
 

@@ -9,7 +9,7 @@ from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.forms import instruction, pure
 from ascend_sim._engine.isa.reg.enums import MemType, RegTrait
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
@@ -67,6 +67,11 @@ class RegTensor(Held):
         made = make_register(core)
         width = VECTOR_BYTES if trait == RegTrait.NUM_ONE else 2 * VECTOR_BYTES
         return RegTensor._of(made._address, made._serial, dtype._tag, width)
+
+    @property
+    @pure
+    def dtype(self) -> DataType:
+        return DataType._of(self._dtype)
 
     @instruction
     def reinterpret_cast(self, dtype: DataType) -> "RegTensor":
