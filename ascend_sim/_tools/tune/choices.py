@@ -24,7 +24,7 @@ FORMULAS = {
     "a core for each share": Formula(
         "min(cores, (bytes - 1) // {} + 1)",
         lambda facts, share: min(facts["cores"], (facts["bytes"] - 1) // share + 1),
-        lambda facts, cores: _power_of_two_from(facts["bytes"] // cores),
+        lambda facts, cores: _power_of_two_from(facts["bytes"] // max(cores, 1)),
     ),
     "as many elements as fit": Formula(
         "{} // element_bytes",
@@ -35,6 +35,16 @@ FORMULAS = {
         "max({} // (width * element_bytes), 1)",
         lambda facts, room: max(room // (facts["width"] * facts["element_bytes"]), 1),
         lambda facts, rows: _power_of_two_from(rows * facts["width"] * facts["element_bytes"]),
+    ),
+    "whole rows, in so many tiles": Formula(
+        "((rows - 1) // {} + 1) * width",
+        lambda facts, tiles: ((facts["rows"] - 1) // tiles + 1) * facts["width"],
+        lambda facts, elements: max(facts["elements"] // max(elements, 1), 1),
+    ),
+    "so many tiles in all": Formula(
+        "(elements - 1) // {} + 1",
+        lambda facts, tiles: (facts["elements"] - 1) // tiles + 1,
+        lambda facts, elements: max(facts["elements"] // max(elements, 1), 1),
     ),
 }
 _OF_CORES, *_OF_SIZES = FORMULAS

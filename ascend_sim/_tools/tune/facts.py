@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
 from ascend_sim._base.dtypes import DType
@@ -12,8 +12,11 @@ from ascend_sim._base.spec import Spec
 
 Facts: TypeAlias = Mapping[str, int | str]
 
-SIZES = ("bytes", "elements", "width", "rows", "height", "planes", "element_bytes")
-"""Of the main input. `width` and `height` are its last two extents."""
+SIZES = (
+    *("bytes", "elements", "width", "rows", "height", "planes", "element_bytes"),
+    *("row_bytes", "plane_bytes", "depth", "volumes"),
+)
+"""Of the main input. `depth`, `height` and `width` are its last three extents."""
 FIGURES = ("cores", "ub_bytes")
 ATTRIBUTE = "attr_"
 _BOUNDED_SIZES = ("elements", "width", "rows")
@@ -32,11 +35,13 @@ def facts_of(call: TilingCall, main: int) -> Facts:
     facts: dict[str, int | str] = {"launch": call.default.op, "family": call.soc.arch.value}
     facts |= {"cores": call.soc.cores, "ub_bytes": call.soc.ub_bytes}
     if spec := spec_at(call, main):
-        height, width = (1, 1, *spec.shape)[-2:]
+        depth, height, width = (1, 1, 1, *spec.shape)[-3:]
         size = max(spec.dtype.bits // 8, 1)
         facts |= {"dtype": spec.dtype.name, "element_bytes": size, "bytes": spec.size * size}
         facts |= {"elements": spec.size, "width": width, "height": height}
         facts |= {"rows": math.prod(spec.shape[:-1]), "planes": math.prod(spec.shape[:-2])}
+        facts |= {"depth": depth, "volumes": math.prod(spec.shape[:-3])}
+        facts |= {"row_bytes": width * size, "plane_bytes": height * width * size}
     attributes = {ATTRIBUTE + name: _as_fact(value) for name, value in call.attrs.items()}
     return facts | {name: fact for name, fact in attributes.items() if fact is not None}
 
@@ -51,6 +56,12 @@ def _as_fact(value: Any) -> int | str | None:
         return int(operator.index(value))
     except TypeError:
         return None
+
+
+def scaled(facts: Facts, factor: float) -> Facts:
+    """Return the facts with each size a little larger or smaller."""
+    sizes = (name for name in SIZES if name in facts and name != "element_bytes")
+    return {**facts, **{name: round(int(facts[name]) * factor) for name in sizes}}
 
 
 def testable(calls: Sequence[Facts]) -> list[str]:
@@ -81,6 +92,12 @@ class Domain:
             elif name not in unbounded:
                 ranges[name] = [values[0] - _WITHHELD_UB_BYTES * (name == "ub_bytes"), values[-1]]
         return cls(ranges, kinds)
+
+    def grown(self, factor: float) -> Self:
+        """Return the domain with its sizes' upper limits raised."""
+        limits = {name: self.ranges[name] for name in _BOUNDED_SIZES}
+        raised = {name: [low, int(high * factor)] for name, (low, high) in limits.items()}
+        return replace(self, ranges={**self.ranges, **raised})
 
     def __contains__(self, facts: Facts) -> bool:
         return all(facts.get(name) in values for name, values in self.kinds.items()) and all(

@@ -16,10 +16,14 @@ _OF_THE_OPERATOR = ("launch", "family")
 _DERIVED = {
     "height": ("(1, 1, *shape)[-2]", "rank < 2 ? 1 : shape.GetDim(rank - 2)"),
     "width": ("(1, *shape)[-1]", "rank < 1 ? 1 : shape.GetDim(rank - 1)"),
+    "depth": ("(1, 1, 1, *shape)[-3]", "rank < 3 ? 1 : shape.GetDim(rank - 3)"),
+    "volumes": ("math.prod(shape[:-3])", "product(rank - 3)"),
     "planes": ("math.prod(shape[:-2])", "product(rank - 2)"),
     "rows": ("math.prod(shape[:-1])", "product(rank - 1)"),
     "elements": ("math.prod(shape)", "product(rank)"),
     "bytes": ("elements * element_bytes", "elements * element_bytes"),
+    "row_bytes": ("width * element_bytes", "width * element_bytes"),
+    "plane_bytes": ("height * row_bytes", "height * row_bytes"),
 }
 _CPP_TYPES = {int: "int64_t", float: "double", bool: "bool", str: "std::string_view"}
 
@@ -69,6 +73,8 @@ def _expression(setting: Setting, literal: Callable[[Any], str]) -> str:
 def _derived(lines: list[str], template: str, language: int) -> list[str]:
     """Return the definitions of the sizes that some lines use."""
     used = set(re.findall(r"\w+", " ".join(lines)))
+    for name, texts in reversed(_DERIVED.items()):
+        used.update(re.findall(r"\w+", texts[language]) if name in used else ())
     return [
         template.format(name, texts[language]) for name, texts in _DERIVED.items() if name in used
     ]

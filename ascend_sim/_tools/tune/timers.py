@@ -78,17 +78,31 @@ def times(subject: Subject, points: Sequence[Point]) -> list[float | None]:
 
 
 def best_knobs(
-    subject: Subject, space: Space | None, budget: int, seed: int
+    subject: Subject, space: Space | None, budget: int, seed: int, is_thorough: bool
 ) -> tuple[Point, float | None]:
     """Return the fastest knobs and their time. They are empty if none beat the default."""
     timer = _Timer(subject)
     grids = [Grid(space)] if space else default_grids(subject.op, subject.arguments, subject.soc)
-    if sum(grid.size for grid in grids) <= budget:
+    if sum(grid.size for grid in grids) > budget:
+        points = _guided(timer, grids, budget, seed)
+    elif is_thorough:
         points = [grid[index] for grid in grids for index in range(grid.size)]
     else:
-        points = _guided(timer, grids, budget, seed)
+        points = [_descended(timer, grid) for grid in grids]
     best = min([{}, *points], key=lambda point: timer(point) or math.inf)
     return best, timer(best)
+
+
+def _descended(timer: _Timer, grid: Grid) -> Point:
+    """Improve one knob at a time, from the tiling's own choices, until none helps."""
+    point = {name: values[0] for name, values in grid.axes.items() if len(values) == 1}
+    while True:
+        start = point
+        for name, values in grid.axes.items():
+            rivals = [point, *({**point, name: value} for value in values)]
+            point = min(rivals, key=lambda each: timer(each) or math.inf)
+        if point == start:
+            return point
 
 
 def _guided(timer: _Timer, grids: Sequence[Grid], budget: int, seed: int) -> list[Point]:

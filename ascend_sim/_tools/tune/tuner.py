@@ -1,9 +1,12 @@
 """Searches a few calls, tries their winners on all, fits a tree, probes it and judges it."""
 
+import contextlib
+import itertools
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,25 +19,29 @@ from ascend_sim._base.tensors import Array
 from ascend_sim._tools.executors import AnyExecutor, executor_for
 from ascend_sim._tools.explore.operators import shape_only, tensors_of
 from ascend_sim._tools.explore.search import Progress, Socs, labelled
-from ascend_sim._tools.explore.spaces import Grid, Space
+from ascend_sim._tools.explore.spaces import Grid, Point, Space
 from ascend_sim._tools.tune import timers
 from ascend_sim._tools.tune.choices import DEFAULT, Choice, described, generalised, knobs_of
 from ascend_sim._tools.tune.facts import Domain, Facts, facts_of, spec_at
 from ascend_sim._tools.tune.families import Calls, calls_in
-from ascend_sim._tools.tune.probes import edges_from
+from ascend_sim._tools.tune.probes import REACH, Breeder, edges_from
 from ascend_sim._tools.tune.rule import Rule
 from ascend_sim._tools.tune.timers import Subject
-from ascend_sim._tools.tune.trees import fit, gains_as_costs
+from ascend_sim._tools.tune.trees import WORST_ALLOWED, fit, gains_as_costs
 from ascend_sim._tools.tune.workers import Workers, fingerprint
 from ascend_sim.opdef import Operator
 
 BUDGET = 512
 _MIN_CALLS = 8
 _LEFT_OUT_SHARE = 0.25
-_SEARCHED_IN_THE_FIT, _SEARCHED_LEFT_OUT = 16, 8
-_MAX_CHOICES = 16
-_MAX_ROUNDS = 4
-_WORST_AT_AN_EDGE = 1.01
+_LEADERS, _MOST_LEADERS, _SEARCHED_LEFT_OUT = 24, 72, 8
+_ENOUGH_PROPOSALS = 48
+_MAX_CHOICES = 24
+_MAX_ROUNDS = 6
+_MOST_MADE_UP = 180
+_TRIALS_PER_CALL, _MOST_TRIALS = 8, 800
+_MOST_SLOW = 24
+_MADE_UP_WEIGHT = 0.5
 _PROBE_WEIGHT = 0.1
 
 
@@ -121,7 +128,7 @@ class _Tuner:
         self._skipped.append(f"{tensors_of(subject.arguments)}: {reason}")
 
     def run(self, space: Space | None, budget: int, seed: int) -> Rule:
-        searches = min(len(self._calls), _SEARCHED_IN_THE_FIT)
+        searches = min(len(self._calls), _LEADERS)
         self._workers.expected = 2 * (len(self._calls) + searches) + _SEARCHED_LEFT_OUT
         self._time(self._calls, [DEFAULT])
         for call in (each for each in self._calls if not each.times[DEFAULT]):
@@ -138,23 +145,72 @@ class _Tuner:
         shuffled = random.Random(seed).sample(calls, len(calls))
         boundary = round(len(calls) * _LEFT_OUT_SHARE)
         left_out, fitted = shuffled[:boundary], shuffled[boundary:]
-        leaders = _spread(fitted, _SEARCHED_IN_THE_FIT)
-        searched = [*leaders, *_spread(left_out, _SEARCHED_LEFT_OUT)]
-        tasks = [(call.subject, space, budget, seed) for call in searched]
-        proposed = [DEFAULT]
-        for call, (knobs, time_us) in zip(
-            searched, self._workers.map(timers.best_knobs, tasks), strict=True
-        ):
-            call.best_us = time_us
-            proposed += generalised(knobs, call.facts) if call in leaders else ()
-        choices = self._shortlist(leaders, list(dict.fromkeys(proposed)))
-        self._time(calls, choices)
-        rule = self._fit_and_probe(fitted, left_out, choices)
+        self._domain = Domain.of([call.facts for call in fitted]).grown(REACH)
+        self._breeder = Breeder([call.subject for call in fitted], seed)
+        pool = [*fitted, *self._children(fitted, min(2 * len(fitted), _MOST_MADE_UP))]
+        self._time(pool, [DEFAULT])
+        pool = [call for call in pool if call.times[DEFAULT]]
+        self._domain = Domain.of([call.facts for call in pool])
+        choices = self._choices(pool, partial(self._search, space, budget, seed, False))
+        self._time(pool, choices)
+        rule = self._fit_and_probe(pool, fitted, choices)
+
+        judged = _spread(left_out, _SEARCHED_LEFT_OUT)
+        self._search(space, budget, seed, True, judged)
+        self._time(judged, choices)
+        self._time_own_choice(rule, left_out)
         rows = [_row(rule, call, is_left_out=call in left_out) for call in calls]
         return replace(rule, _calls=rows, skipped=self._skipped)
 
+    def _search(
+        self, space: Space | None, budget: int, seed: int, is_thorough: bool, calls: Sequence[_Call]
+    ) -> dict[_Call, Point]:
+        tasks = [(call.subject, space, budget, seed, is_thorough) for call in calls]
+        winners = {}
+        for call, found in zip(calls, self._workers.map(timers.best_knobs, tasks), strict=True):
+            winners[call], call.best_us = found
+        return winners
+
+    def _choices(
+        self, pool: Sequence[_Call], search: Callable[[Sequence[_Call]], dict[_Call, Point]]
+    ) -> list[Choice]:
+        """Search more calls for as long as few of them have suggested anything."""
+        leaders: list[_Call] = []
+        proposed = {DEFAULT: None}
+        while len(proposed) < _ENOUGH_PROPOSALS and len(leaders) < min(len(pool), _MOST_LEADERS):
+            batch = _spread([call for call in pool if call not in leaders], _LEADERS)
+            proposed |= dict.fromkeys(self._proposals(search(batch)))
+            leaders += batch
+        return self._shortlist(leaders, list(proposed))
+
+    def _children(self, parents: Sequence[_Call], count: int) -> list[_Call]:
+        """Make up so many calls, and return those that the rule would cover."""
+        calls = []
+        for parent in itertools.islice(itertools.cycle(parents), count):
+            with contextlib.suppress(SimError):
+                subject = self._breeder.child_of(parent.subject)
+                if subject and (facts := self._facts(subject)) in self._domain:
+                    calls.append(_Call(subject, facts, _MADE_UP_WEIGHT * parent.count))
+        return calls
+
+    def _proposals(self, winners: Mapping[_Call, Point]) -> list[Choice]:
+        """Of the ways to state each call's winner, keep those that hold on to most of its gain."""
+        ways = {call: list(generalised(knobs, call.facts)) for call, knobs in winners.items()}
+        self._time_each(ways)
+        proposed = []
+        for call, choices in ways.items():
+            costs = gains_as_costs(_ratios([call], choices), choices)[0]
+            proposed += [
+                each for each, cost in zip(choices, costs, strict=True) if cost < costs.min() / 2
+            ]
+        return proposed
+
     def _time(self, calls: Sequence[_Call], choices: Sequence[Choice]) -> None:
-        missing = {call: [each for each in choices if each not in call.times] for call in calls}
+        self._time_each(dict.fromkeys(calls, choices))
+
+    def _time_each(self, wanted: Mapping[_Call, Sequence[Choice]]) -> None:
+        missing = {call: [c for c in wanted[call] if c not in call.times] for call in wanted}
+        calls = [call for call in missing if missing[call]]
         tasks = [(call.subject, [knobs_of(c, call.facts) for c in missing[call]]) for call in calls]
         for call, times in zip(calls, self._workers.map(timers.times, tasks), strict=True):
             call.times.update(zip(missing[call], times, strict=True))
@@ -175,32 +231,38 @@ class _Tuner:
         return [proposed[index] for index in chosen]
 
     def _fit_and_probe(
-        self, fitted: Sequence[_Call], left_out: Sequence[_Call], choices: list[Choice]
+        self, pool: Sequence[_Call], fitted: Sequence[_Call], choices: list[Choice]
     ) -> Rule:
-        """Fit again with each call at an edge that turns out slow, and without a faulty choice."""
-        calls, domain = list(fitted), Domain.of([call.facts for call in fitted])
-        rounds = 0
+        """Fit again with the new calls that turn out slow, and without a faulty choice."""
+        calls, rounds = list(pool), 0
+        trials = self._children(fitted, min(_TRIALS_PER_CALL * len(fitted), _MOST_TRIALS))
         while True:
             weights = np.array([call.count for call in calls], float)
             tree = fit([call.facts for call in calls], weights, _ratios(calls, choices), choices)
-            rule = Rule(self._op.name, self._main, domain, tree)
-            probes = self._probes(rule, fitted)
-            self._time_own_choice(rule, probes)
-            slow = [c for c in probes if not c.ratio(rule._leaf(c.facts)[1]) <= _WORST_AT_AN_EDGE]
-            slow = [call for call in slow if call.times[DEFAULT]]
+            rule = Rule(self._op.name, self._main, self._domain, tree)
             rounds += 1
+            slow = self._slow(rule, [call for call in trials if call not in calls])
+            probes = [] if slow and rounds < _MAX_ROUNDS else self._probes(rule, fitted)
+            slow = _spread([*slow, *self._slow(rule, probes)], _MOST_SLOW)
             if slow and rounds < _MAX_ROUNDS:
                 self._time(slow, choices)
                 calls += slow
                 continue
-            faulty = self._faulty(rule, [*probes, *fitted, *left_out], probes)
+            faulty = self._faulty(rule, [*probes, *fitted], probes)
             if not faulty:
                 return rule
             choices = [choice for choice in choices if choice not in faulty]
 
+    def _slow(self, rule: Rule, calls: Sequence[_Call]) -> list[_Call]:
+        calls = [call for call in calls if rule._leaf(call.facts)[1]]
+        self._time_own_choice(rule, calls)
+        timed = (call for call in calls if call.times[DEFAULT])
+        return [
+            call for call in timed if not call.ratio(rule._leaf(call.facts)[1]) <= WORST_ALLOWED
+        ]
+
     def _time_own_choice(self, rule: Rule, calls: Sequence[_Call]) -> None:
-        for choice in dict.fromkeys(rule._leaf(call.facts)[1] for call in calls):
-            self._time([c for c in calls if rule._leaf(c.facts)[1] == choice], [DEFAULT, choice])
+        self._time_each({call: [DEFAULT, rule._leaf(call.facts)[1]] for call in calls})
 
     def _probes(self, rule: Rule, fitted: Sequence[_Call]) -> list[_Call]:
         found: dict[object, _Call] = {}
