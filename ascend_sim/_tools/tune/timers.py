@@ -39,6 +39,7 @@ class Subject:
     arguments: Mapping[str, Any]
     soc: Soc
     partial_outputs: Collection[str] = ()
+    shortcuts: bool = True
 
     def plan(self, tiling: Any) -> Plan:
         return self.op.plan((), (), self.arguments, self.soc, knobs=tiling)
@@ -51,7 +52,7 @@ class Subject:
 
     @property
     def trial(self) -> Trial:
-        return trial_of_knobs(self.op, self.arguments, self.soc)
+        return trial_of_knobs(self.op, self.arguments, self.soc, shortcuts=self.shortcuts)
 
 
 class _Timer:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -57,6 +57,9 @@ class _Call:
         return (self.times[choice] or np.nan) / (self.times[DEFAULT] or np.nan)
 
 
+_Search: TypeAlias = Callable[[Sequence[_Call]], dict[_Call, Point]]
+
+
 def tune(
     op: Operator,
     calls: Calls,
@@ -100,6 +103,9 @@ def tune(
 
 
 class _Tuner:
+    _domain: Domain
+    _breeder: Breeder
+
     def __init__(self, op: Operator, workers: Workers, subjects: Sequence[Subject]) -> None:
         self._op = op
         self._workers = workers
@@ -153,14 +159,22 @@ class _Tuner:
         self._domain = Domain.of([call.facts for call in pool])
         choices = self._choices(pool, partial(self._search, space, budget, seed, False))
         self._time(pool, choices)
-        rule = self._fit_and_probe(pool, fitted, choices)
-
-        judged = _spread(left_out, _SEARCHED_LEFT_OUT)
-        self._search(space, budget, seed, True, judged)
-        self._time(judged, choices)
-        self._time_own_choice(rule, left_out)
+        rule = self._fit_and_probe(pool, fitted, left_out, choices)
+        self._judge(rule, left_out, choices, partial(self._search, space, budget, seed, True))
         rows = [_row(rule, call, is_left_out=call in left_out) for call in calls]
         return replace(rule, _calls=rows, skipped=self._skipped)
+
+    def _judge(
+        self, rule: Rule, left_out: Sequence[_Call], choices: Sequence[Choice], search: _Search
+    ) -> None:
+        """Find the best time of some calls, and time them all in full under the rule."""
+        searched = _spread(left_out, _SEARCHED_LEFT_OUT)
+        search(searched)
+        self._time(searched, choices)
+        for call in left_out:
+            call.best_us = call.best_us and min(filter(None, [call.best_us, *call.times.values()]))
+            call.subject, call.times = replace(call.subject, shortcuts=False), {}
+        self._time_own_choice(rule, left_out)
 
     def _search(
         self, space: Space | None, budget: int, seed: int, is_thorough: bool, calls: Sequence[_Call]
@@ -171,9 +185,7 @@ class _Tuner:
             winners[call], call.best_us = found
         return winners
 
-    def _choices(
-        self, pool: Sequence[_Call], search: Callable[[Sequence[_Call]], dict[_Call, Point]]
-    ) -> list[Choice]:
+    def _choices(self, pool: Sequence[_Call], search: _Search) -> list[Choice]:
         """Search more calls for as long as few of them have suggested anything."""
         leaders: list[_Call] = []
         proposed = {DEFAULT: None}
@@ -185,13 +197,15 @@ class _Tuner:
 
     def _children(self, parents: Sequence[_Call], count: int) -> list[_Call]:
         """Make up so many calls, and return those that the rule would cover."""
-        calls = []
+        calls = {}
         for parent in itertools.islice(itertools.cycle(parents), count):
             with contextlib.suppress(SimError):
                 subject = self._breeder.child_of(parent.subject)
                 if subject and (facts := self._facts(subject)) in self._domain:
-                    calls.append(_Call(subject, facts, _MADE_UP_WEIGHT * parent.count))
-        return calls
+                    child = _Call(subject, facts, _MADE_UP_WEIGHT * parent.count)
+                    calls[fingerprint(subject)] = child
+        known = {fingerprint(parent.subject) for parent in parents}
+        return [call for key, call in calls.items() if key not in known]
 
     def _proposals(self, winners: Mapping[_Call, Point]) -> list[Choice]:
         """Of the ways to state each call's winner, keep those that hold on to most of its gain."""
@@ -231,7 +245,11 @@ class _Tuner:
         return [proposed[index] for index in chosen]
 
     def _fit_and_probe(
-        self, pool: Sequence[_Call], fitted: Sequence[_Call], choices: list[Choice]
+        self,
+        pool: Sequence[_Call],
+        fitted: Sequence[_Call],
+        left_out: Sequence[_Call],
+        choices: list[Choice],
     ) -> Rule:
         """Fit again with the new calls that turn out slow, and without a faulty choice."""
         calls, rounds = list(pool), 0
@@ -248,7 +266,9 @@ class _Tuner:
                 self._time(slow, choices)
                 calls += slow
                 continue
-            faulty = self._faulty(rule, [*probes, *fitted], probes)
+            # The calls set aside do not steer the fit, but a fault on one rules a choice out.
+            self._time_own_choice(rule, left_out)
+            faulty = self._faulty(rule, [*probes, *fitted, *left_out], probes)
             if not faulty:
                 return rule
             choices = [choice for choice in choices if choice not in faulty]

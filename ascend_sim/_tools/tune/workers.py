@@ -21,7 +21,12 @@ _HEADING = '"ascend-sim tuning journal, format 1"\n'
 def fingerprint(value: Any) -> object:
     """Return what tells arguments apart, with a digest for a tensor that has values."""
     if isinstance(value, Subject):
-        return value.op.name, repr(value.soc), fingerprint([*value.arguments.values()])
+        return (
+            value.op.name,
+            repr(value.soc),
+            value.shortcuts,
+            fingerprint([*value.arguments.values()]),
+        )
     if isinstance(value, list | tuple):
         return tuple(map(fingerprint, value))
     if is_tensor(value) and not isinstance(value, Spec):
