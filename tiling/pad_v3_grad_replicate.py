@@ -1,7 +1,8 @@
 """PadV3GradReplicate on A2: edge padding of planes."""
 
 from ascend_sim.opdef import Plan, Request, round_up
-from ascend_sim.tiling.common.pad_planes import BAND_LINES, Choice, Planes
+from ascend_sim.tiling.common.pad_models import BAND_LINES
+from ascend_sim.tiling.common.pad_planes import Choice, Planes
 from ascend_sim.tiling.common.pads import DTYPE_CODES, Mode
 
 _RESERVED_BYTES = 32768

@@ -2,7 +2,8 @@
 
 from ascend_sim.dtypes import BFLOAT16, FLOAT16, FLOAT32
 from ascend_sim.opdef import BLOCK_BYTES, Plan, Request, round_up
-from ascend_sim.tiling.common.pad_planes import BAND_LINES, Choice, Planes
+from ascend_sim.tiling.common.pad_models import BAND_LINES
+from ascend_sim.tiling.common.pad_planes import Choice, Planes
 from ascend_sim.tiling.common.pads import Mode
 
 _RESERVED_BYTES = 11264

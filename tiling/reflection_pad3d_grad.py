@@ -18,7 +18,16 @@ from ascend_sim.tiling.common.pad_folds import (
     fit_buffers,
     require_result,
 )
-from ascend_sim.tiling.common.pad_planes import BAND_LINES, require_a2_input
+from ascend_sim.tiling.common.pad_models import (
+    BAND_LINES,
+    OWN_TEMPLATE,
+    Layout,
+    Slots,
+    Template,
+    chosen_template,
+    fit_in_bands,
+)
+from ascend_sim.tiling.common.pad_planes import require_a2_input
 from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, Mode, axes_of
 
 _RESERVED_BYTES = 16384
@@ -64,6 +73,7 @@ def tile(request: Request) -> Plan:
         "ubFactorElement": factor,
         "tilingKey": key,
     }
+    template, knobs = chosen_template(request, template, knobs)
     return Plan(
         op=request.op,
         template=template,
@@ -98,3 +108,16 @@ def folds_of(plan: Plan) -> Folds:
         jobs, depth = jobs * depth.extent, SINGLE
     share = fields["ncPerCore"], fields["tailNC"]
     return Folds(depth, height, width, int(Mode.REFLECT), jobs, *share)
+
+
+def layout_of(plan: Plan) -> Layout | None:
+    """Return None if our own kernel runs the plan."""
+    folds, fields = folds_of(plan), plan.fields
+    factor = fields["ubFactorElement"]
+    is_roomy = factor >= _FLAT_LINES * _FLAT_LINES * 2
+    if plan.template == OWN_TEMPLATE or not (is_roomy and fit_in_bands(*folds[:3])):
+        return None
+    is_narrow = plan.tiling_key // 100 != DTYPE_CODES[FLOAT32]
+    slots = Slots(2, factor, factor, factor, factor * is_narrow)
+    sums_bytes = 4 * fields["alignHeight"] * fields["alignWidth"] * is_narrow
+    return Layout(int(Template[plan.template.upper()]), slots, 0, factor, sums_bytes)

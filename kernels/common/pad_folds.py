@@ -1,4 +1,4 @@
-"""The kernel that every reflect and edge template of A2, A3, 310P and 910 runs on.
+"""Our own kernel for reflect and edge pads on A2, A3, 310P and 910.
 
 A core takes the jobs that its plan gives it, and sums y tile by tile in float32. The rows of x
 that a tile needs are loaded without their pad columns, which are then added one at a time: a

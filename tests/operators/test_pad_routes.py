@@ -163,10 +163,11 @@ def test_a_workspace_past_32_bits_does_not_wrap():
 @pytest.mark.parametrize(
     ("knobs", "words"),
     [
-        ({"tile_elems": 20000}, "UB overflow"),
-        ({"tile_elems": 8}, "at least 32 elements"),
-        ({"buffers": 3}, "1 or 2 buffers"),
-        ({"template": "general"}, "the template is mini"),
+        ({"template": "folds", "tile_elems": 20000}, "UB overflow"),
+        ({"template": "folds", "tile_elems": 8}, "at least 32 elements"),
+        ({"template": "folds", "buffers": 3}, "1 or 2 buffers"),
+        ({"buffers": 1}, "the mini template has no knob buffers"),
+        ({"template": "general"}, "is mini or folds, not general"),
     ],
 )
 def test_illegal_knobs_are_refused_with_the_reason(knobs, words):

@@ -250,7 +250,12 @@ def run_plan(plan, x, pads):
 def test_any_legal_knobs_give_the_right_values(soc, shape, mode, data, dtype):
     pads = [(0, 0)] * 2 + [(2, 1), (3, 2), (1, 3)][5 - len(shape) :]
     default = run_and_check(soc, shape, pads, mode, dtype).plan
+    is_own = "folds" in default.knobs.get("template", ()) and data.draw(st.booleans())
+    if is_own:
+        default = run_and_check(soc, shape, pads, mode, dtype, tiling={"template": "folds"}).plan
     knobs = {name: data.draw(st.sampled_from(values)) for name, values in default.knobs.items()}
+    if is_own:
+        knobs["template"] = "folds"
     if knobs.get("template") == "simt":
         knobs = {"template": "simt", "cores": knobs["cores"]}
     elif "tile_elems" in knobs and data.draw(st.booleans()):

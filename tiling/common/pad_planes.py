@@ -23,10 +23,9 @@ from ascend_sim.tiling.common.pad_folds import (
     fit_buffers,
     require_result,
 )
+from ascend_sim.tiling.common.pad_models import BAND_LINES, chosen_template
 from ascend_sim.tiling.common.pads import DTYPE_CODES, Axis, Mode, axes_of, mode_of
 
-BAND_LINES = 16
-"""The rows or columns that the vendor's kernels transpose at a time."""
 NO_KERNEL = "no_kernel"
 """The template of a mode that the vendor's tiling accepts and none of its kernels computes."""
 
@@ -138,9 +137,12 @@ class Planes:
             "workspacePerCore": choice.workspace_per_core,
         }
         workspace = share.blockNum * choice.workspace_per_core
+        template = choice.template
+        if template != NO_KERNEL:
+            template, knobs = chosen_template(request, template, knobs)
         return Plan(
             op=request.op,
-            template=choice.template,
+            template=template,
             tiling_key=key,
             block_dim=share.blockNum,
             workspace_bytes=workspace + request.soc.sys_workspace_bytes,
@@ -174,6 +176,6 @@ def folds_of(plan: Plan, mode: Mode) -> Folds:
     jobs = fields["batch"] * fields["channel"]
     height = Axis(fields["height"], fields["padTop"], fields["padBottom"])
     width = Axis(fields["width"], fields["padLeft"], fields["padRight"])
-    if plan.template == "w_only":
+    if plan.tiling_key % 1000 == _KEY_DIGITS["w_only"]:
         jobs, height = jobs * height.extent, SINGLE
     return Folds(SINGLE, height, width, int(mode), jobs, fields["ncPerCore"], fields["tailNC"])

@@ -170,9 +170,10 @@ def time_transfer(core: Core, operand: Operand, rows: int, is_write: bool, bypas
     chip = core.chip[0]
     length = operand.length
     is_ragged = length & (BLOCK_BYTES - 1) != 0
-    row_ns = max(chip.ragged_row_ns * is_ragged, chip.burst_ns)
+    least_ns = chip.ragged_row_ns * is_ragged
     # Rows that follow one another in both memories are one burst.
-    issuing = chip.dma_issue_ns + (rows - 1) * row_ns * (is_ragged or operand.pitch != length)
+    further_rows = rows - 1 if is_ragged or operand.pitch != length else 0
+    issuing = max(chip.dma_issue_ns, least_ns) + further_rows * max(chip.burst_ns, least_ns)
     if operand.pitch == length:
         operand.length *= rows
         rows = 1
