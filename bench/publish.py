@@ -95,7 +95,7 @@ def goals(r):
 
     classes = r.worst("operator", "/ torch", case="cross_entropy_loss:100 classes")
     rate = r.worst("explore_leaky_relu", "a second")
-    sweep = r.worst("default_sweep", mode="circular", soc="950") / 1000
+    sweep = r.worst("default_sweep", soc="950") / 1000
     pallas = 1 / r.worst("add_against_pallas", "/ pallas")
     cold, warm = (r.worst("process_start", start=f"{each} run") / 1000 for each in ("cold", "warm"))
     rows = [
@@ -114,6 +114,10 @@ def goals(r):
             "Peak memory over the tensors and the workspace", r.worst("ten_times", "peak"), 1.1, "×"
         ),
         goal("A C++ kernel against its Python twin", r.worst("axpy", "/ python"), 1.1, "×"),
+        goal(
+            "A register kernel against its tensor twin", r.worst("registers", "/ tensors"), 1.5, "×"
+        ),
+        goal("A gather by threads against NumPy's", r.worst("gather", "/ take"), 3, "×"),
     ]
     return _table(["", "Measured", "Goal", ""], rows)
 
@@ -209,6 +213,18 @@ def cpp(r):
     return _table(["Work", "Result"], rows)
 
 
+def registers(r):
+    rows = [
+        [f"{work}, in {'C++' if row['language'] == 'cpp' else 'Python'}", peer, _number(row[ratio])]
+        for test, work, peer, ratio in (
+            ("registers", "Swish of 16M elements in registers", "Calls on tensors", "/ tensors"),
+            ("gather", "A gather of 4M elements by threads", "`np.take`", "/ take"),
+        )
+        for row in r.rows(test)
+    ]
+    return _table(["Work", "Against", "Ratio"], rows, 2)
+
+
 def exploring(r):
     add, leaky = (_number(time) for time in r.all("shape_only_16m"))
     (sweep,), (memory,) = r.rows("explore_leaky_relu"), r.rows("explore_memory")
@@ -225,7 +241,7 @@ def exploring(r):
         ],
         *(
             [
-                f"The default sweep of a {row['mode']} pad of 34 × 34 planes on {row['soc']}: "
+                f"The default sweep of a circular pad of 34 × 34 planes on {row['soc']}: "
                 f"{row['candidates']} candidates",
                 _seconds(row["ms"]),
             ]
@@ -273,7 +289,7 @@ _FIGURES = {
     figure.__name__: figure
     for figure in (
         *(machine, goals, operators, means, peers, checking, scaling, cpp, exploring, starting),
-        *(headline, small_calls),
+        *(registers, headline, small_calls),
     )
 }
 

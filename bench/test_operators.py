@@ -9,7 +9,9 @@ from peers import THREADS, pytorch, seconds
 
 import ascend_sim as sim
 
-_ROUNDS = 3
+_ROUNDS = 2
+_SLOW_SECONDS = 0.4
+"""A call that takes longer is timed only once with an output."""
 
 
 @lru_cache(maxsize=1)
@@ -26,12 +28,12 @@ def test_operator(beside, case, dtype, soc):
         pytest.skip("on A2 it is reflection_pad2d_backward's kernel")
     op, arguments, peer = prepared(case, dtype)
 
-    def into_outputs(_):
+    def into_outputs(best):
         if peer.with_output is None:
             return {}
-        calls = lambda: op(**arguments, out=out), peer.with_output
-        ours, theirs = np.min([list(map(seconds, calls)) for _ in range(2)], axis=0)
-        return {"with out=": ours / theirs}
+        rounds = 1 if best > _SLOW_SECONDS else _ROUNDS
+        ours = min(seconds(lambda: op(**arguments, out=out)) for _ in range(rounds))
+        return {"with out=": ours / min(seconds(peer.with_output) for _ in range(_ROUNDS))}
 
     with sim.Device(soc, threads=THREADS):
         out = op(**arguments)

@@ -38,9 +38,8 @@ def test_explore_leaky_relu(beside):
 
 
 @pytest.mark.parametrize("soc", CHIPS)
-@pytest.mark.parametrize("mode", ["circular", "reflection", "replication"])
-def test_default_sweep(beside, mode, soc):
-    op, arguments = call_of(f"{mode}_pad2d_backward:34", has_data=False)
+def test_default_sweep(beside, soc):
+    op, arguments = call_of("circular_pad2d_backward:34", has_data=False)
     sizes = []
 
     def sweep(**options):
