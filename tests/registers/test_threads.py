@@ -53,6 +53,16 @@ def test_threads_are_timed_by_their_traffic_and_labelled_as_extrapolated():
     assert not large.is_validated
 
 
+def test_threads_share_each_sector_however_far_apart_their_streams_are():
+    generator = np.random.default_rng(0)
+    starts = 64 * generator.permutation(1 << 14)[:1000]
+    index = (starts[:, None] + np.arange(96) % 64).astype(np.int32).ravel()
+    x, y = sim.Spec(1 << 20, "float16"), sim.Spec(index.size, "float16")
+    with sim.Device(SOC, timing=True) as device:
+        take[1](y, x, index, index.size)
+    assert device.launches[0].timing.bytes_read < 2 * (index.nbytes + 128 * starts.size)
+
+
 def test_a_thread_that_leaves_its_tensor_or_reads_junk_is_reported():
     y, x, index, count = gather_arguments()
     assert kinds(findings_of(take, y, sim.empty(500, x.dtype), index, count, soc=SOC)) == [

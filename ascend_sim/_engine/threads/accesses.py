@@ -18,6 +18,8 @@ from ascend_sim._engine.timing.timeline import count_traffic
 
 _SECTOR_BYTES = 128
 _HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+_WAYS = 4
+"""With one, two tensors at an unlucky distance would evict each other's sectors at every access."""
 _WATCHED_READS = 1024
 """After so many, an initialised tensor that the threads have not written counts as an input."""
 _WRITTEN = -(1 << 62)
@@ -66,9 +68,14 @@ def _count(core: Core, owner: int, address: int, is_write: bool) -> None:
     """Count an access. Threads share the transfer of a sector, and one read of a UB address."""
     unit, is_global = unit_of(core), core.buffers[owner].is_global
     key = 2 * (address & -_SECTOR_BYTES if is_global else address + 1) + is_write
-    slot = shift_down(key * _HASH_MULTIPLIER, 32) & (SECTORS - 1)
-    is_new = unit.sectors[slot] != key
-    unit.sectors[slot] = key
+    slot = shift_down(key * _HASH_MULTIPLIER, 32) & (SECTORS - _WAYS)
+    is_new = True
+    for way in range(_WAYS):
+        is_new &= unit.sectors[slot + way] != key
+    if is_new:
+        for way in range(_WAYS - 1):
+            unit.sectors[slot + way] = unit.sectors[slot + way + 1]
+        unit.sectors[slot + _WAYS - 1] = key
     unit.accesses += is_global | is_write | is_new
     if is_global and is_new:
         _count_sector(core, owner, address, is_write)
