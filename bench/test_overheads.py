@@ -96,13 +96,17 @@ def test_compiling_a_new_kernel(beside):
 
 
 @pytest.mark.parametrize("start", ["plan", "warm run", "cold run"])
-def test_process_start(beside, start, tmp_path):
+def test_process_start(beside, start, tmp_path, tmp_path_factory):
     command = [sys.executable, "-m", "ascend_sim", start.split()[-1], "circular_pad2d_backward"]
     folders = (tmp_path / str(count) for count in itertools.count())
 
+    # An installed package has its bytecode, whatever this shell says about writing it.
+    bytecode = str(tmp_path_factory.getbasetemp() / "bytecode")
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+
     def run():
         fresh = {"ASCEND_SIM_CACHE": str(next(folders))} if start == "cold run" else {}
-        subprocess.run(command, env=os.environ | fresh, check=True, capture_output=True)
+        subprocess.run(command, env=usual | fresh, check=True, capture_output=True)
 
     is_cold = start == "cold run"
     beside(run, rounds=1 if is_cold else 5, warms_up=not is_cold)
