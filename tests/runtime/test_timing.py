@@ -228,6 +228,21 @@ def test_a_scalar_read_is_waited_for_unless_it_shares_the_wait_with_another():
     assert one < two < 1.15 * one
 
 
+def test_the_data_cache_keeps_a_line_of_each_tensor():
+    @asc.jit
+    def kernel(x, y):
+        source, target = asc.GlobalTensor(), asc.GlobalTensor()
+        source.set_global_buffer(x)
+        target.set_global_buffer(y)
+        for index in range(16):
+            target.set_value(index, source.get_value(index))
+
+    with sim.Device(timing=True, check=False) as device:
+        kernel[1](np.ones(16, "i4"), sim.empty(16, "int32"))
+    misses = 1000 * device.launches[0].pipe_us["scalar"] / sim.soc().costs.hbm_latency_ns
+    assert 2 < misses < 4
+
+
 @asc.jit
 def row_loads(x, row_bytes: int):
     data, tile = asc.GlobalTensor(), asc.LocalTensor(asc.uint8, asc.TPosition.VECIN, 0, 1 << 16)

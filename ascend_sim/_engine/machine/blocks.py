@@ -130,6 +130,7 @@ def start_block(core: Core) -> bool:
         buffer.has_spoilt_bytes = False
         buffer.written_at = fresh.written_at
         buffer.touched_at = fresh.touched_at
+        buffer.last_line = 0
     if core.settings.timing:
         fill_bytes(address_of(core.reuse), 0, 16 * REUSE_SAMPLES)
     return True

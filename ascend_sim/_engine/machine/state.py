@@ -195,6 +195,8 @@ class Buffer(Layout):
     touched_at: Time
     writer_site: int
     toucher_site: int
+    last_line: int
+    """The line of the data cache that the scalar unit last used in it."""
 
 
 @layout
@@ -605,7 +607,6 @@ class Block(Layout):
     overflow_site: int
     register_bytes: int
     cached_lines: int
-    last_line: int
     lone_read: int
     """The site and the buffer of a scalar read that the next instruction may overlap."""
     mask_start: int

@@ -97,8 +97,8 @@ def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
     if not is_write:
         issuing = core.chip[0].issue_ns
         nanoseconds = issuing if is_second_read else max(2 * nanoseconds - issuing, issuing)
-    if buffer.is_global and operand.address >> 6 != core.block.last_line:
-        core.block.last_line = operand.address >> 6
+    if buffer.is_global and operand.address >> 6 != buffer.last_line:
+        buffer.last_line = operand.address >> 6
         count_traffic(core, operand, 1, is_write, False)
         nanoseconds += core.settings.load_latency_ns
     spend_scalar(core, nanoseconds)
