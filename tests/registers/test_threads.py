@@ -212,3 +212,21 @@ def test_threads_share_the_ub_with_the_other_pipes(is_ordered, expected):
     x, y = np.arange(64, dtype="f"), np.zeros(64, "f")
     assert kinds(findings_of(kernel, y, x, is_ordered, soc=SOC)) == expected
     assert_same_bits(y, 2 * x)
+
+
+def test_threads_in_step_take_about_as_long_as_threads_one_by_one():
+    x = np.ones((600, 34, 34), np.float32)
+
+    def crop(y, x):
+        first = asc.get_block_idx() * 2048 + simt.get_thread_idx()
+        for place in range(first, 600 * 32 * 32, 2048 * asc.get_block_num()):
+            plane, row, column = place // 1024, place // 32 % 32, place % 32
+            y.set_value(place, x.get_value((plane * 34 + row + 1) * 34 + column + 1))
+
+    body = asc.jit(crop)
+    kernel = asc.jit(lambda y, x: simt.vf_call(body, simt.Dim3(2048), tensor(y), tensor(x)))
+    with sim.Device("950", timing=True) as device:
+        y = sim.ops.pad_v3_grad(x, (0, 0, 1, 1, 1, 1), "constant")
+        kernel[device.launches[0].plan.block_dim](y, x)
+    in_step, one_by_one = device.launches
+    assert in_step.time_us == pytest.approx(one_by_one.time_us, rel=0.1)

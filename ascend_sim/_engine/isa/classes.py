@@ -74,7 +74,7 @@ def _time(core: Core, indexed: Operand, count: int, is_write: bool) -> None:
     """A thread takes a transaction of its own. The scalar unit waits for each line it lacks."""
     if core.job.pipe == PipeIndex.V:
         indexed.length = indexed.pitch = tags.bytes_of(indexed.dtype)
-        time_threads(core, indexed, count, is_write)
+        time_threads(core, indexed, count, is_write, True)
         return
     for index in range(3):
         time_scalar_access(core, core.job.operands[index], index == 0)

@@ -1,6 +1,6 @@
-"""950's register-level loops and SIMT threads, which the built-in templates need.
+"""A whole loop over registers, or a step of all SIMT threads, as one instruction.
 
-No tensor-level call does these things, so they are private. Operands need no alignment.
+These are many times quicker to simulate than `reg` and `simt`. Operands need no alignment.
 """
 
 from ascend_sim._base.operations import Op

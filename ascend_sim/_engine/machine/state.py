@@ -167,6 +167,8 @@ class Buffer(Layout):
     resized_end: int
     former_end: int
     """Where the view ends that `set_size` last changed, and where it ended before."""
+    resized_slack: int
+    """The bytes that this view may reach beyond its length."""
     site: int
     state_site: int
     state: int
@@ -606,6 +608,10 @@ class Block(Layout):
     ub_used: int
     overflow_site: int
     register_bytes: int
+    warm_owner: int
+    warm_start: int
+    warm_end: int
+    """The sectors that threads in step have last read."""
     cached_lines: int
     lone_read: int
     """The site and the buffer of a scalar read that the next instruction may overlap."""

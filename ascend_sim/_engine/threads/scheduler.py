@@ -122,10 +122,7 @@ def _time(core: Core) -> None:
     cycles = steps * chip.capabilities[Op.THREADS].cycles
     issuing = (cycles + unit.atomics * chip.capabilities[Op.THREAD_ATOMIC].cycles) * chip.cycle_ns
     core.job.operands[0].owner = NO_BUFFER
-    if moving > issuing:
-        occupy(core, chip.vector_fixed_ns + moving, 0.0, loaded + stored)
-    else:
-        occupy(core, chip.vector_fixed_ns + issuing, 0.0, 0)
+    occupy(core, chip.vector_fixed_ns + issuing, 0.0, loaded + stored, moving)
     for owner in range(BUFFERS):
         if unit.unwatched_reads[owner]:
             note_use(core, owner, unit.unwatched_reads[owner] < 0)
