@@ -181,7 +181,8 @@ class Folder:
         shared = [self.repository / part for part in _SHARED_HEADERS] if self.repository else []
         if opbase := opbase_among(include_dirs):
             shared += [opbase / part for part in _OPBASE_HEADERS]
-        shared += [self.repository / "common/inc/op_host"] if self.repository else []
+        if self.repository:
+            shared += [self.repository / "common/inc" / part for part in ("op_host", "op_api")]
         return [folder for folder in shared if folder.is_dir()]
 
     def neighbour(self, header: str) -> tuple[str, Path] | None:

@@ -166,3 +166,15 @@ def test_the_scalar_functions_of_threads():
     np.testing.assert_allclose(y[:, 5], x / 70000, rtol=1e-6)
     assert_same_bits(y[:, 6], abs(x) // 7)
     assert_same_bits(y[:, 7], ((x / 64).astype(np.float16) * np.float16(0.3)).astype("f"))
+
+
+def test_threads_use_volatile_pointers_to_16_bit_floats(tmp_path):
+    source = """
+        __global__ void kernel(volatile half* y, const half* x) {
+            y[threadIdx.x] = x[threadIdx.x];
+            y[threadIdx.x] = y[threadIdx.x] + 1.0F;
+        }
+    """
+    x, y = np.arange(8, dtype=np.float16), sim.empty(8, "float16")
+    written(tmp_path, source).kernel.with_threads(8)[1](y, x)
+    assert_same_bits(y, x + 1)

@@ -15,8 +15,10 @@ import ascend_sim as sim
 from ascend_sim._folders.folder import Folder
 from ascend_sim._folders.loader import FolderOperator
 from ascend_sim._frontends.cpp.builds import Options
+from ascend_sim._tools.check import fillings
 from ascend_sim._tools.check.unit_tests import calls_in
 from ascend_sim._tools.cli import app
+from ascend_sim.dtypes import DTYPES
 
 pytestmark = pytest.mark.slow
 
@@ -178,3 +180,8 @@ def test_a_guess_that_may_be_nonsense_gives_one_error_and_says_so(tmp_path):
     )
     assert (operator.status, operator.calls, len(operator.findings)) == ("findings", 1, 1)
     assert "every call that was guessed fails" in operator.reason
+
+
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_every_type_has_values_to_fill_with(dtype):
+    assert fillings._pool(0, dtype, True).any()

@@ -102,6 +102,25 @@ def test_an_open_repositorys_layout_with_template_keys_and_values(dtype):
         row_head(x, np.array([5]), "hasty")
 
 
+def test_shared_code_that_registers_itself_is_linked(tmp_path):
+    changes = [
+        ("static ge::graphStatus Tile(", "int registered;\nstatic ge::graphStatus Tile("),
+        ("const bool fits = ", "const bool fits = registered && "),
+    ]
+    tiling = "math/row_head/op_host/arch22/row_head_tiling.cpp"
+    edits = [(tiling, *change) for change in changes]
+    repository = changed_copy(ROW_HEAD.parents[1], tmp_path / "repository", *edits)
+    (repository / "common/src").mkdir()
+    (repository / "common/src/template.cpp").write_text(
+        "extern int registered;\n"
+        "#define REGISTER_TILING_TEMPLATE(op) static int entry = ++registered\n"
+        'REGISTER_TILING_TEMPLATE("RowHead");\n'
+    )
+    x = random((1, 8))
+    row_head = sim.load_op(repository / "math" / "row_head")
+    assert_same_bits(row_head(x, np.array([5]), "ordered"), x[:, :5])
+
+
 def test_a_finding_in_a_neighbours_header_has_that_files_line(tmp_path):
     change = ("math/shared/op_kernel/views.h", "    return tensor;", "    assert(false);")
     repository = changed_copy(ROW_HEAD.parents[1], tmp_path / "repository", change)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from in_registers import SOC, loaded
-from on_core import drain, findings_of, gm, kinds, ub
+from on_core import drain, findings_of, gm, kinds, run, ub
 from support import assert_same_bits
 
 import ascend_sim as sim
@@ -227,3 +227,32 @@ def test_a_function_is_ordered_against_the_other_pipes():
     (finding,) = findings_of(kernel, np.zeros(64, "f"), np.zeros(64, "f"), 64, True, False, soc=SOC)
     assert finding.kind == "pipe-hazard"
     assert "reg.load_align(value, x[first:])" in [site.source for site in finding.sites]
+
+
+@pytest.mark.parametrize(("written", "expected"), [(64, []), (63, ["uninitialized-read"])])
+def test_a_gather_of_all_lanes_follows_unwritten_ones(written, expected):
+    def step(y, x):
+        index, value = reg.RegTensor(asc.uint32), reg.RegTensor(asc.float32)
+        reg.arange(index.reinterpret_cast(asc.int32), 0, reg.IndexOrder.DECREASE_ORDER)
+        reg.gather(value, x, index, everything())
+        reg.store_align(y, value, everything())
+
+    assert kinds(findings(step, written=written)) == expected
+
+
+def test_a_comparison_on_950_takes_any_count():
+    def body(bits, x):
+        asc.compare_scalar(bits, x, 0.0, asc.CMPMODE.GT, 104)
+
+    x = np.random.default_rng(0).standard_normal(128, np.float32)
+    bits = run(body, np.zeros(32, np.uint8), x, soc=SOC)[0]
+    assert_same_bits(bits[:13], np.packbits(x[:104] > 0, bitorder="little"))
+
+
+def test_a_buffer_length_on_950_bounds_elements_and_still_reads_as_bytes():
+    def body(y):
+        view = y[:]
+        view.set_buffer_len(64)
+        asc.duplicate(view, view.get_size(), 64)
+
+    assert_same_bits(run(body, np.zeros(64, np.int32), soc=SOC)[0], np.full(64, 16, np.int32))

@@ -466,3 +466,22 @@ def test_a_scatter_undoes_a_gather(dtype, lane, index):
     out, gathered, *_ = in_function(body, np.zeros_like(x), vector(lane), x, where.astype(index))
     assert_same_bits(gathered, x[where].astype(lane))
     assert_same_bits(out, np.where(np.isin(np.arange(x.size), where), x, 0).astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "uint32"])
+def test_registers_take_integers_that_tensors_do_not(dtype):
+    x = vector(dtype)
+    assert_same_bits(computed(lambda dst, src, mask: reg.adds(dst, src, 7, mask), x), x + 7)
+
+
+@pytest.mark.parametrize("start", [0, 1, 3, 8])
+def test_a_run_of_whole_registers_starts_anywhere(start):
+    def body(out, source):
+        register, writing = reg.RegTensor(asc.int8), reg.UnalignReg()
+        for done in range(0, 768, 256):
+            reg.load(register, source[5 + done :])
+            reg.store_un_align(out[start + done :], register, writing, 256)
+        reg.store_un_align_post(writing)
+
+    x = vector("int8", 0, 800)
+    assert_same_bits(in_function(body, 0 * x, x)[0], np.pad(x[5:773], (start, 32 - start)))

@@ -2,7 +2,7 @@
 
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
-from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
+from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.carriers import Mask, Number
 from ascend_sim._compile.memory import fill_bytes, parts, uint8s
 from ascend_sim._compile.routines import inline, routine
@@ -96,8 +96,8 @@ def _compare_count(core: Core, count: int) -> None:
     dtype = core.job.operands[1].dtype
     _as_bits(core, 0, dtype)
     size = tags.bytes_of(dtype, count)
-    computed = count & -lanes_of(dtype)
-    if size & (REPEAT_BYTES - 1) and count > 0:
+    computed = count if has(core, Feature.REGISTER_VECTOR_UNIT) else count & -lanes_of(dtype)
+    if computed != count and count > 0:
         report(core, _PARTIAL_REPEAT, count, size, computed)
     run_first(core, computed)
 

@@ -2,6 +2,7 @@
 
 from numba.core import types
 
+from ascend_sim._base.features import Feature
 from ascend_sim._base.soc import BLOCK_BYTES, REPEAT_BYTES
 from ascend_sim._compile.carriers import NO_STOP, Element, Number
 from ascend_sim._compile.memory import least, most
@@ -19,6 +20,7 @@ from ascend_sim._engine.isa.enums import CacheMode, CacheRwMode, TPosition
 from ascend_sim._engine.isa.forms import form, instruction, mutator, pure
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import buffer_at, claim
+from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.masks import MAX_COUNT
 from ascend_sim._engine.machine.state import (
     NO_BUFFER,
@@ -218,7 +220,7 @@ class LocalTensor(View):
     @instruction
     def get_size(self) -> int:
         """Return the number of elements."""
-        return (self._end - self._address) * 8 // tags.bits_of(self._dtype)
+        return _bytes_of(self) * 8 // tags.bits_of(self._dtype)
 
     @instruction
     def set_shape_info(self, shape_info: ShapeInfo) -> None:
@@ -229,7 +231,7 @@ class LocalTensor(View):
     @instruction
     def get_length(self) -> int:
         """Return the number of bytes."""
-        return self._end - self._address
+        return _bytes_of(self)
 
     @instruction
     def get_phy_addr(self, offset: int = 0) -> int:
@@ -245,8 +247,12 @@ class LocalTensor(View):
     @mutator
     @instruction
     def set_buffer_len(self, data_len: int) -> "LocalTensor":
-        """Make the view `data_len` bytes long."""
-        return _resized(self, self._address + bounded(data_len))
+        """Make the view `data_len` bytes long. On 950, it may still reach that many elements."""
+        end = self._address + bounded(data_len)
+        if not has(current_core(), Feature.REGISTER_VECTOR_UNIT):
+            return _resized(self, end)
+        reach = most(_moved(self._address, self._dtype, data_len), end)
+        return _resized(self, reach, reach - end)
 
     @mutator
     @instruction
@@ -288,12 +294,19 @@ class LocalTensor(View):
 
 
 @routine
-def _resized(tensor: LocalTensor, end: int) -> LocalTensor:
+def _resized(tensor: LocalTensor, end: int, slack: int = 0) -> LocalTensor:
     buffer = current_core().buffers[tensor._owner]
     if tensor._end != buffer.resized_end:
         buffer.former_end = tensor._end
-    buffer.resized_end = end
+    buffer.resized_end, buffer.resized_slack = end, slack
     return LocalTensor._of(tensor._address, end, tensor._dtype, tensor._owner)
+
+
+@inline
+def _bytes_of(tensor: LocalTensor) -> int:
+    buffer = current_core().buffers[tensor._owner]
+    slack = buffer.resized_slack if tensor._end == buffer.resized_end else 0
+    return tensor._end - slack - tensor._address
 
 
 @routine

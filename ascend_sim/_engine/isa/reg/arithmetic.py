@@ -21,6 +21,7 @@ from ascend_sim._engine.isa.reg.handles import (
     stored,
 )
 from ascend_sim._engine.isa.reg.masks import assign_mask, combine_masks
+from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import FLUSHES_SUBNORMALS, SATURATES_FLOAT16
 from ascend_sim._engine.machine.control import KEEPS_INFINITIES
 from ascend_sim._engine.machine.state import Core
@@ -58,6 +59,14 @@ def set_scalar(core: Core, scalar: Number) -> None:
 
 
 @inline
+def _takes_wide_integers(op: int) -> bool:
+    """In registers, these take every integer of 16 bits or more, which tensors do not."""
+    is_of_two = op == Op.ADD or op == Op.SUB or op == Op.MUL or op == Op.DIV
+    is_extreme = op == Op.MAX or op == Op.MIN or op == Op.MAXS or op == Op.MINS
+    return is_of_two or is_extreme or op == Op.ADDS or op == Op.MULS or op == Op.MUL_ADD_DST
+
+
+@inline
 def _is_bitwise(op: int) -> bool:
     return op in (Op.BITWISE_AND, Op.BITWISE_OR, Op.BITWISE_XOR, Op.BITWISE_NOT)
 
@@ -82,7 +91,8 @@ def apply(
     """Compute a register from two of its own type. An operation with one source repeats it."""
     size = size_of(dst)
     dtype = unsigned_of(size) if _is_bitwise(op) else dst._dtype
-    require_support(core, op, dtype)
+    if not (_takes_wide_integers(op) and size > 1 and not tags.is_float(dtype)):
+        require_support(core, op, dtype)
     require_alike(core, dst, src0)
     require_alike(core, dst, src1)
     quirks = core.chip[0].capabilities[op].quirks

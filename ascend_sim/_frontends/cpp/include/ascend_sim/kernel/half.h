@@ -32,6 +32,20 @@ public:
         return __builtin_bit_cast(float, sign | wide);
     }
 
+    // Threads use volatile pointers. As templates, these leave the type trivial to copy.
+    template <typename Self, std::enable_if_t<std::is_same_v<Self, volatile Float16>, int> = 0>
+    Float16(const Self& other) : bits_(other.bits_) {}
+
+    template <typename = void>
+    void operator=(Float16 value) volatile {  // NOLINT(misc-unconventional-assign-operator)
+        bits_ = value.bits_;
+    }
+
+    template <typename = void>
+    operator float() const volatile {
+        return Float16(*this);
+    }
+
     constexpr Float16 operator-() const {
         Float16 negated = *this;
         negated.bits_ ^= SIGN;
