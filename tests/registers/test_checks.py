@@ -256,3 +256,16 @@ def test_a_buffer_length_on_950_bounds_elements_and_still_reads_as_bytes():
         asc.duplicate(view, view.get_size(), 64)
 
     assert_same_bits(run(body, np.zeros(64, np.int32), soc=SOC)[0], np.full(64, 16, np.int32))
+
+
+def test_an_unrolled_loop_with_no_barrier_is_blamed_on_its_loads():
+    def step(y, x):
+        reg.store_align(x, loaded(x), everything())
+        reg.store_align(x[64:], loaded(x[64:]), everything())
+        first, second = reg.RegTensor(asc.float32), reg.RegTensor(asc.float32)
+        reg.load_align(first, x)
+        reg.load_align(second, x[64:])
+        reg.store_align(y, first, everything())
+        reg.store_align(y[64:], second, everything())
+
+    assert set(kinds(findings(step, kept=128))) - {"unwritten-output"} == {"pipe-hazard"}

@@ -305,7 +305,9 @@ def spread_junk(core: Core, source: Register, place: Operand) -> None:
     inherit(core, source, source)
     forget_written(core.buffers[place.owner], place.address, place.address + place.length)
     kept = core.buffers[place.owner].origin
-    start, end, is_same = kept.spread_start, kept.spread_end, kept.site == source.origin.site
+    start, end = kept.spread_start, kept.spread_end
+    # An unrolled loop has several lines with one fault, and a buffer remembers only one.
+    is_same = kept.site == source.origin.site or (kept.is_spoilt and source.origin.is_spoilt)
     pass_on(core, place, 1, source.origin)
     if is_same and start < end:
         kept.spread_start = least(kept.spread_start, start)

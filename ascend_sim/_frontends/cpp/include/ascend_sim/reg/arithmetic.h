@@ -121,3 +121,25 @@ ASCEND_SIM_COMPOUND_CASTS(FusedExpSub, FusedMulsCast)
 }  // namespace AscendC::Reg
 
 ASCEND_SIM_END_UNHOOKED
+
+namespace AscendC {
+
+// Undocumented traits that kernels borrow from the vendor's headers. Each name spells its fields.
+#define ASCEND_SIM_TRAIT(name, layout, saturation, rounding) \
+    inline constexpr Reg::CastTrait name{Reg::RegLayout::layout, Reg::SatMode::saturation, \
+                                         Reg::MaskMergeMode::ZEROING, RoundMode::rounding};
+#define ASCEND_SIM_TRAITS(letter, rounding) \
+    ASCEND_SIM_TRAIT(layoutZMrgZRnd##letter, ZERO, UNKNOWN, rounding) \
+    ASCEND_SIM_TRAIT(layoutZSatSMrgZRnd##letter, ZERO, SAT, rounding) \
+    ASCEND_SIM_TRAIT(LayoutZMrgZRnd##letter##SatS, ZERO, SAT, rounding) \
+    ASCEND_SIM_TRAIT(LayoutZMrgZRnd##letter##SatNS, ZERO, NO_SAT, rounding)
+
+ASCEND_SIM_TRAIT(layoutZMrgZ, ZERO, UNKNOWN, UNKNOWN)
+ASCEND_SIM_TRAIT(layoutZSatSMrgZ, ZERO, SAT, UNKNOWN)
+ASCEND_SIM_TRAITS(R, CAST_RINT)
+ASCEND_SIM_TRAITS(A, CAST_ROUND)
+ASCEND_SIM_TRAITS(F, CAST_FLOOR)
+ASCEND_SIM_TRAITS(C, CAST_CEIL)
+ASCEND_SIM_TRAITS(Z, CAST_TRUNC)
+
+}  // namespace AscendC
