@@ -19,6 +19,7 @@ from ascend_sim.opdef import (
     Value,
     operator,
 )
+from ascend_sim.ops.common.cautions import caution
 from ascend_sim.ops.common.class_indices import first_where
 from ascend_sim.ops.common.conversions import cast_to
 from ascend_sim.ops.common.reduction_losses import launch_reducing, reduce_nothing
@@ -78,7 +79,7 @@ def multilabel_margin_loss(
     if self.size == 0:
         return reduce_nothing(program, out, reduction) if out.given is None else out, is_target
     if program.device.strict:
-        _require_classes(program, target, _classes(self.shape))
+        _check_classes(program, target, _classes(self.shape))
     labels = cast_to(program, target, INT32)
     plan = program.plan(
         _KERNEL_OP,
@@ -102,13 +103,14 @@ def _loss_output(program: Program, x: Value, reduction: Reduction) -> Value:
     return program.output("out", Spec(shape, x.dtype))
 
 
-def _require_classes(program: Program, target: Value, classes: int) -> None:
+def _check_classes(program: Program, target: Value, classes: int) -> None:
     values = target.values()
     if values is None or (values.min() >= -1 and values.max() < classes):
         return
     is_listed = np.logical_and.accumulate(np.atleast_1d(values != -1), axis=-1)
     if wrong := first_where(target, values, is_listed & ((values < 0) | (values >= classes))):
-        raise program.refusal(
+        caution(
+            program,
             f"{wrong}, which is neither a class from 0 to {classes - 1} nor the -1 that ends a "
-            "list; Device(strict=False) skips such a label, as the chip does"
+            "list; it is skipped, as on the chip",
         )

@@ -25,6 +25,7 @@ from ascend_sim.ops.common.pads import (
     pad_example,
     require_single_wrap,
 )
+from ascend_sim.tiling.common.cast_routes import SOURCES
 from ascend_sim.tiling.common.pad_shapes import infer_shape, pad_pairs
 from ascend_sim.tiling.common.pads import Axis, Mode, max_rank, oversized_pads
 
@@ -147,7 +148,8 @@ def _backward(
     if grad_output.size == 0:
         return program.zeroed(grad_input)
     rank = 5 if padded_axes == 3 else 4
-    if not _is_upcast(mode, padded_axes, self.dtype, is_fast=is_fast):
+    can_cast = self.dtype in SOURCES[program.soc.arch]
+    if not (can_cast and _is_upcast(mode, padded_axes, self.dtype, is_fast=is_fast)):
         route(program, grad_output, grad_input, pads, mode, is_fast=is_fast, rank=rank)
         return grad_input
     sums = Value(grad_input.name, Spec(self.shape, FLOAT32))

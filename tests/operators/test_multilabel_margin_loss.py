@@ -113,10 +113,10 @@ def test_no_rows_write_nothing():
     assert np.isnan(op(x, target, "mean")[0])
 
 
-def test_a_label_out_of_range_is_refused_or_skipped():
+def test_a_label_out_of_range_is_skipped_with_a_warning():
     x, target = random((2, 4)), np.int32([[0, -1, 9, 9], [1, 4, -2, 2]])
-    with pytest.raises(sim.AclnnError, match=r"target\[1, 1\] is 4.*strict=False"):
-        op(x, target, "none")
+    with pytest.warns(RuntimeWarning, match=r"target\[1, 1\] is 4.*skipped"):
+        run_and_check(A2, x, target, "none")
     run_and_check(A2, x[:1], target[:1], "none")
     run_and_check(A2, x, target, "none", strict=False)
 

@@ -53,6 +53,7 @@ def test_every_vendor_tiling_case_matches(cases):
         (A950, "reflection", "float16", (1, 1, 1, 1), "cast pad_v3_grad cast"),
         (A950, "reflection", "float16", (1, 1, 1, 1, 1, 1), "pad_v3_grad"),
         ("310P", "replication", "float16", (0, 0, 1, 1), "aicpu"),
+        ("910", "reflection", "bfloat16", (1, 1, 1, 1), "aicpu"),
         ("310P", "replication", "float16", (1, 1, 1, 1, 1, 1), "aicpu"),
     ],
 )

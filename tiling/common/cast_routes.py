@@ -83,7 +83,7 @@ _ON_AICPU = (*_EVERYWHERE, as_dtype("bf16"))
 SOURCES = {
     Arch.A950: tuple(dtype for dtype in DTYPES if dtype is not INT4),
     Arch.A2: _ON_AICPU,
-    Arch.A310B: _EVERYWHERE,
+    Arch.A310B: _ON_AICPU,
     Arch.A310P: _EVERYWHERE,
     Arch.A910: _EVERYWHERE,
 }

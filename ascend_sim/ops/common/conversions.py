@@ -1,7 +1,5 @@
 """Adds casts to a program: the Cast operator's own, and those around another operator's launch."""
 
-import sys
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +8,7 @@ import numpy as np
 from ascend_sim.dtypes import DType, listed, stored_as
 from ascend_sim.opdef import KernelOp, Program, Spec, Status, Value
 from ascend_sim.ops.common.aicpu_cast import cast_on_aicpu
+from ascend_sim.ops.common.cautions import caution
 from ascend_sim.tiling import cast, tensor_move
 from ascend_sim.tiling.common.cast_routes import (
     EXACT_RANGES,
@@ -102,18 +101,9 @@ def _warn_if_inexact(program: Program, x: Value, pair: tuple[DType, DType]) -> N
         )
         is_low = low < exact.above if exact.below is None else low <= exact.above
         if is_low or (exact.below is not None and high >= exact.below):
-            warnings.warn(
-                f"{program.name}: on {program.soc.name}, a cast from {pair[0]} to {pair[1]} is "
-                f"exact only for {exact}, and {x.name} holds {low if is_low else high}; the "
-                "chip's result may differ from this one",
-                RuntimeWarning,
-                stacklevel=_frames_to_caller(),
+            caution(
+                program,
+                f"on {program.soc.name}, a cast from {pair[0]} to {pair[1]} is exact only for "
+                f"{exact}, and {x.name} holds {low if is_low else high}; the chip's result may "
+                "differ from this one",
             )
-
-
-def _frames_to_caller() -> int:
-    """Return the `stacklevel` of the nearest line outside this package."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("ascend_sim."):
-        level, frame = level + 1, frame.f_back
-    return level
