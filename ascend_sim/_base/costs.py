@@ -75,9 +75,9 @@ MEASURED_TIMES_US = {
 }
 """The shortest and the longest measured time of the vector kernels in bench/timing/ladders.csv."""
 
-VALIDATED_RANGE = (0.87, 1.17)
+VALIDATED_RANGE = (0.91, 1.20)
 """Measured over estimated time, for nine in ten of the ladders' rows when left out of the fit."""
-EXTRAPOLATED_RANGE = (0.83, 1.43)
+EXTRAPOLATED_RANGE = (0.86, 1.42)
 """The same for the vendor's operators, each run from its own source."""
-STAND_IN_RANGE = (0.81, 3.0)
+STAND_IN_RANGE = (0.52, 2.0)
 """The same where a kernel of ours stood in for one whose instructions are not known."""
