@@ -71,6 +71,13 @@ def test_the_generated_tables_are_current(page):
     assert TABLES["refreshed"](text) == text, "run python docs/tables_language.py"
 
 
+def test_the_lists_of_calls_by_chip_are_current():
+    coverage = runpy.run_path(str(DOCS / "tables_coverage.py"))
+    text = TEXTS[coverage["PAGE"]]
+    assert "`DataCopyPad`" in text
+    assert coverage["refreshed"](text) == text, "run python docs/tables_coverage.py"
+
+
 def test_every_instruction_is_in_the_reference():
     members = {name: getattr(asc, name) for name in asc.__all__}
     names = {
