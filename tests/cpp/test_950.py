@@ -178,3 +178,18 @@ def test_threads_use_volatile_pointers_to_16_bit_floats(tmp_path):
     x, y = np.arange(8, dtype=np.float16), sim.empty(8, "float16")
     written(tmp_path, source).kernel.with_threads(8)[1](y, x)
     assert_same_bits(y, x + 1)
+
+
+def test_a_dynamic_array_may_be_declared_outside_the_kernel(tmp_path):
+    source = """
+        extern __ubuf__ char room[];
+        __global__ void kernel(int32_t* y) {
+            auto* staged = reinterpret_cast<__ubuf__ int32_t*>(room);
+            staged[threadIdx.x] = threadIdx.x + sizeof("room");
+            asc_syncthreads();
+            y[blockIdx.x * 4 + threadIdx.x] = staged[3 - threadIdx.x];
+        }
+    """
+    y = sim.empty(8, "int32")
+    written(tmp_path, source).kernel.with_threads(4, dynamic_ub_bytes=16)[2](y)
+    assert y.tolist() == [8, 7, 6, 5] * 2

@@ -271,22 +271,32 @@ def _shared_edits(
     before = declared and _SHARED_PREFIX.match(text, start, token.start())
     if not (declared and before):
         return [(*token.span(), "")]
-    if not is_in_function:
+    if not (is_in_function or before["external"]):
         raise error_at(
             _site_of(text, token.start()),
-            "ascend-sim does not have variables in the UB outside a function",
+            "ascend-sim has no variables in the UB outside a function, but for extern arrays",
             "declare it in the kernel, and pass a pointer",
         )
-    parts = []
+    parts, uses = [], []
+    dynamic = f"static_cast<{declared['type']}*>(::ascend_sim::dynamic_shared_array())"
     for name, extents in _DECLARATOR.findall(declared["names"]):
-        if before["external"]:
-            value = f"static_cast<{declared['type']}*>(::ascend_sim::dynamic_shared_array())"
-            parts.append(f"auto* const {name} = {value};")
+        if not is_in_function:
+            parts.append(f"static inline auto* {name}() {{ return {dynamic}; }}")
+            uses += _calls_for_uses(text, name, declared.end())
+        elif before["external"]:
+            parts.append(f"auto* const {name} = {dynamic};")
         else:
             array = f"{declared['type']}{extents}"
             parts.append(f"auto& {name} = ::ascend_sim::shared<{array}>([] {{}});")
     layout = _layout_of(text[before.start("words") : declared.end()])
-    return [(before.start("words"), declared.end(), " ".join(" ".join(parts).split()) + layout)]
+    declaration = " ".join(" ".join(parts).split()) + layout
+    return [(before.start("words"), declared.end(), declaration), *uses]
+
+
+def _calls_for_uses(text: str, name: str, start: int) -> list[tuple[int, int, str]]:
+    """Each block has its own array, so a global name for it has to become a call."""
+    uses = re.compile(rf'"(?:\\.|[^"\\\n])*"|(?<![\w.])(?<!->)({name})\b').finditer(text, start)
+    return [(use.end(), use.end(), "()") for use in uses if use[1]]
 
 
 def _edited(text: str, edits: list[tuple[int, int, str]]) -> str:

@@ -63,7 +63,7 @@ def _takes_wide_integers(op: int) -> bool:
     """In registers, these take every integer of 16 bits or more, which tensors do not."""
     is_of_two = op == Op.ADD or op == Op.SUB or op == Op.MUL or op == Op.DIV
     is_extreme = op == Op.MAX or op == Op.MIN or op == Op.MAXS or op == Op.MINS
-    return is_of_two or is_extreme or op == Op.ADDS or op == Op.MULS or op == Op.MUL_ADD_DST
+    return is_of_two or is_extreme or op == Op.ADDS or op == Op.MULS
 
 
 @inline
