@@ -105,12 +105,18 @@ def _narrow(
         low, high = max(first, BAND_LINES), min(end, f.height.extent - BAND_LINES)
         slot = work.inputs.alloc_tensor(x.dtype)
         values = slot if x.dtype == asc.float32 else work.wide
+        middle = (low - first) * pitch
+        if own.end - own.first <= lines:
+            load_each(slot[middle:], pitch, x[low * width :], width, high - low, width)
+        else:
+            # A plane of several tiles takes every row from x, and then the bands over them.
+            load_each(slot, pitch, x[first * width :], width, end - first, width)
+            if first < low or high < end:
+                asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
         for band in (Span(first, min(low, end)), Span(max(high, first), end)):
             source = sums[_band_row(f, band.first) * width :]
             target = values[(band.first - first) * pitch :]
             load_each(target, pitch, source, width, band.end - band.first, width)
-        middle = (low - first) * pitch
-        load_each(slot[middle:], pitch, x[low * width :], width, high - low, width)
         slot = arrived(work, slot)
         if x.dtype != asc.float32 and low < high:
             asc.cast(values[middle:], slot[middle:], RoundMode.CAST_NONE, (high - low) * pitch)

@@ -366,3 +366,19 @@ def test_offsets_past_32_bits_stay_within_the_tensor():
         y = ops.pad_v3_grad(sim.Spec((65538, 65538), "float16"), (1, 1, 1, 1), "circular")
     assert (y.shape, template_of(device.launches[0])) == ((65536, 65536), "huge_width")
     assert_clean(device)
+
+
+@pytest.mark.parametrize("soc", ["310P", "910"])
+def test_a_chip_that_cannot_cast_bfloat16_folds_it_on_the_aicpu(soc):
+    arguments = random((2, 9, 11), "bfloat16"), random((2, 6, 8), "bfloat16"), (1, 2, 2, 1)
+    with sim.Device(soc):
+        result = ops.reflection_pad2d_backward(*arguments)
+    assert_matches_reference(ops.reflection_pad2d_backward, result, *arguments)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("mode", ["edge", "reflect"])
+def test_a_narrow_plane_of_several_tiles(mode, dtype):
+    for height in (220, 226, 500):
+        pads = [(0, 0), (0, 0), (2, 3), (3, 1)]
+        assert run_and_check(A2, (1, 2, height, 30), pads, mode, dtype).plan.template == "narrow"
