@@ -1,7 +1,12 @@
-"""Prints the table of `tuning.md`: what a tuned rule gains for each built-in. It takes minutes."""
+"""Rewrites the table of `tuning.md`: what a tuned rule gains for each built-in.
+
+`python docs/tuned_gains.py [OPERATOR...]` takes about half an hour for them all.
+"""
 
 import math
+import re
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -9,6 +14,7 @@ import ascend_sim as sim
 from ascend_sim import ops
 from ascend_sim._tools.tune.families import like
 
+PAGE = Path(__file__).with_name("tuning.md")
 CHIPS = ("Ascend910B1", "Ascend950PR_9589")
 CALLS = 120
 MAX_ELEMENTS = 1 << 22
@@ -34,4 +40,6 @@ def cells(op: sim.Operator, chip: str) -> str:
 if __name__ == "__main__":
     for name in sys.argv[1:] or ops.__all__:
         row = " | ".join(cells(getattr(ops, name), chip) for chip in CHIPS)
-        print(f"| `{name}` | {row} |", flush=True)
+        line, text = f"| `{name}` | {row} |", PAGE.read_text(encoding="utf-8")
+        PAGE.write_text(re.sub(rf"(?m)^\| `{name}` \|.*", line, text), encoding="utf-8")
+        print(line, flush=True)

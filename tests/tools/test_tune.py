@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from typer.testing import CliRunner
 import ascend_sim as sim
 from ascend_sim import asc, ops
 from ascend_sim._tools.cli import app
+from ascend_sim._tools.tune import timers
 from ascend_sim.kernels.common.moves import global_tensor, load, order, store
 
 SCALE = Path(__file__).parents[1] / "folders" / "ops" / "scale"
@@ -305,3 +307,14 @@ def test_the_command_tunes_a_built_in(tmp_path):
     assert "template='huge_width'" in str(sim.load_rule(files["save"]))
     assert 'knobs.template_ = "huge_width";' in files["cpp"].read_text()
     assert "Which choice wins where" in files["report"].read_text()
+
+
+def test_hopeless_knobs_are_cut_short_and_others_are_timed_in_full():
+    x, y = sim.Spec((2048, 9, 9), "float32"), sim.Spec((2048, 7, 7), "float32")
+    arguments = {"grad_output": x, "self": y, "padding": (1, 1, 1, 1)}
+    subject = timers.Subject(ops.circular_pad2d_backward, arguments, sim.soc("950"))
+    points = [{}, {"cores": 53}, {"template": "huge_width", "cores": 1}]
+    default, near, hopeless = timers.times(subject, points)
+    _, exact_near, exact_hopeless = timers.times(replace(subject, shortcuts=False), points)
+    assert near == pytest.approx(exact_near, rel=0.005)
+    assert 2 * default < hopeless < exact_hopeless / 2

@@ -49,6 +49,8 @@ class Trial:
     shortcuts: bool = True
     plans_under: Callable[[Soc, Point], Sequence[Plan]] | None = None
     """Only for an operator, whose points are knobs. Those with the same plans are timed once."""
+    max_instructions: int | None = None
+    """For the runs that only time a point."""
     _known: Memo[Timed] = field(default_factory=Memo, init=False)
 
     def split(self, point: Point) -> tuple[Soc, Point]:
@@ -96,8 +98,9 @@ class Trial:
             return repr(outlines) if plans else None
 
     def _time(self, index: int, point: Point) -> Timed:
+        limit = {"max_instructions": self.max_instructions} if self.max_instructions else {}
         device, rejection = self.attempt(
-            point, shortcuts=self.shortcuts, check=False, threads=1, trace_events=0
+            point, shortcuts=self.shortcuts, check=False, threads=1, trace_events=0, **limit
         )
         if rejection:
             return Candidate(point, rejected=rejection, index=index), ()

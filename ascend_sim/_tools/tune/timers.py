@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,15 @@ from ascend_sim._base.plan import Plan, Policy, TilingCall
 from ascend_sim._base.soc import Soc
 from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_of
 from ascend_sim._tools.explore.operators import default_grids, trial_of_knobs
+from ascend_sim._tools.explore.results import Candidate
 from ascend_sim._tools.explore.search import Trial, largest_tensor
 from ascend_sim._tools.explore.spaces import Grid, Point, Space
 from ascend_sim._tools.explore.values import ValueCheck
 from ascend_sim.opdef import Operator
 
 _MAX_ELEMENTS_WITH_VALUES = 1 << 20
+_HOPELESS = 3
+"""What such knobs count as, against the default's time."""
 _COST_OF_REJECTION = 10.0
 
 
@@ -55,7 +58,13 @@ class Subject:
         return trial_of_knobs(self.op, self.arguments, self.soc, shortcuts=self.shortcuts)
 
 
+def _is_cut_short(candidate: Candidate) -> bool:
+    return (candidate.rejected or "").startswith("runaway")
+
+
 class _Timer:
+    """Hopeless knobs take longest to simulate, so they are cut short."""
+
     def __init__(self, subject: Subject) -> None:
         self._subject = subject
         self._trial = subject.trial
@@ -65,10 +74,34 @@ class _Timer:
         candidate, coverage = self._trial.time(0, {})
         return candidate.time_us, coverage
 
+    @cached_property
+    def _limit(self) -> int | None:
+        """Merely issuing so many instructions would make knobs hopeless."""
+        soc, default_us = self._subject.soc, self._default[0]
+        if not (default_us and self._subject.shortcuts and soc.costs.issue_cycles):
+            return None
+        return math.ceil(_HOPELESS * default_us * soc.clock_mhz / soc.costs.issue_cycles)
+
+    @cached_property
+    def _limited(self) -> Trial:
+        return replace(self._trial, max_instructions=self._limit)
+
+    @cached_property
+    def _generous(self) -> Trial:
+        """Turns of loops count against the limit too, so it grows until the default has room."""
+        limit = (self._limit or 0) // _HOPELESS + 1
+        while _is_cut_short(replace(self._trial, max_instructions=limit).time(0, {})[0]):
+            limit *= 2
+        return replace(self._trial, max_instructions=_HOPELESS * limit)
+
     def __call__(self, knobs: Point) -> float | None:
         if not knobs:
             return self._default[0]
-        candidate, coverage = self._trial.time(0, knobs)
+        candidate, coverage = self._limited.time(0, knobs)
+        if _is_cut_short(candidate) and self._limit and self._default[0]:
+            candidate, coverage = self._generous.time(0, knobs)
+            if _is_cut_short(candidate):
+                return _HOPELESS * self._default[0]
         required = Requirement([self._default[1], coverage], self._subject.partial_outputs)
         return None if required.shortfall(coverage) else candidate.time_us
 
