@@ -18,7 +18,6 @@ uint8s: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_uint8)
 uint16s: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_uint16)
 uint32s: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_uint32)
 float32s: Callable[[int], Pointer[float]] = pointer_to(ctypes.c_float)
-float64s: Callable[[int], Pointer[float]] = pointer_to(ctypes.c_double)
 
 
 def _typed(at: Emitter, address: llir.Value, target: llir.Type) -> llir.Value:
