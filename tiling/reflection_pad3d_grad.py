@@ -20,10 +20,10 @@ from ascend_sim.tiling.common.pad_folds import (
 )
 from ascend_sim.tiling.common.pad_models import (
     BAND_LINES,
-    OWN_TEMPLATE,
     Layout,
     Slots,
     Template,
+    asks_for_own_kernel,
     chosen_template,
     fit_in_bands,
 )
@@ -115,7 +115,7 @@ def layout_of(plan: Plan) -> Layout | None:
     folds, fields = folds_of(plan), plan.fields
     factor = fields["ubFactorElement"]
     is_roomy = factor >= _FLAT_LINES * _FLAT_LINES * 2
-    if plan.template == OWN_TEMPLATE or not (is_roomy and fit_in_bands(*folds[:3])):
+    if asks_for_own_kernel(plan) or not (is_roomy and fit_in_bands(*folds[:3])):
         return None
     is_narrow = plan.tiling_key // 100 != DTYPE_CODES[FLOAT32]
     slots = Slots(2, factor, factor, factor, factor * is_narrow)

@@ -164,10 +164,9 @@ def test_a_workspace_past_32_bits_does_not_wrap():
 @pytest.mark.parametrize(
     ("knobs", "words"),
     [
-        ({"template": "folds", "tile_elems": 20000}, "UB overflow"),
-        ({"template": "folds", "tile_elems": 8}, "at least 32 elements"),
-        ({"template": "folds", "buffers": 3}, "1 or 2 buffers"),
-        ({"buffers": 1}, "the mini template has no knob buffers"),
+        ({"tile_elems": 20000}, "UB overflow"),
+        ({"tile_elems": 8}, "at least 32 elements"),
+        ({"buffers": 3}, "1 or 2 buffers"),
         ({"template": "general"}, "is mini or folds, not general"),
     ],
 )

@@ -382,3 +382,13 @@ def test_a_narrow_plane_of_several_tiles(mode, dtype):
     for height in (220, 226, 500):
         pads = [(0, 0), (0, 0), (2, 3), (3, 1)]
         assert run_and_check(A2, (1, 2, height, 30), pads, mode, dtype).plan.template == "narrow"
+
+
+@pytest.mark.parametrize("shape", [(1, 2, 9, 11), (1, 2, 5, 9, 11)])
+@pytest.mark.parametrize("knobs", [{"buffers": 1}, {"tile_elems": 256}])
+def test_our_kernel_stands_in_when_its_knobs_are_set(knobs, shape):
+    pads = [(0, 0), (0, 0), *[(1, 2)] * (len(shape) - 2)]
+    default = run_and_check(A2, shape, pads, "reflect", "float32")
+    tuned = run_and_check(A2, shape, pads, "reflect", "float32", tiling=knobs)
+    assert tuned.plan.template == default.plan.template
+    assert tuned.plan.knobs.keys() > default.plan.knobs.keys()

@@ -106,9 +106,8 @@ def test_its_figures_are_of_calls_left_out_of_the_fit():
     assert tuned().worst == min(row["gain"] for row in rows)
     row = rows[0]
     call = (sim.Spec((row["rows"], row["width"]), "float32"),)
-    # The tuner takes a sweep's shortcuts, which treat times within 0.1% as alike.
     gain = time_of(call, None) / time_of(call, tuned())
-    assert row["gain"] == pytest.approx(gain, rel=1e-3)
+    assert row["gain"] == pytest.approx(gain)
 
 
 def test_it_gives_the_right_values_wherever_a_tiling_goes():

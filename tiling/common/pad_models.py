@@ -55,10 +55,18 @@ class Layout(NamedTuple):
 
 
 def chosen_template(request: Request, vendors: str, own_knobs: Knobs) -> tuple[str, Knobs]:
-    """Return the template that is asked for, and its knobs. Only ours has tiles and buffers."""
+    """Return the template that is asked for, and its knobs.
+
+    Only our kernel has tiles and buffers, so it stands in when either knob is set.
+    """
     template = request.template(vendors, (vendors, OWN_TEMPLATE))
-    knobs = own_knobs if template == OWN_TEMPLATE else {"cores": own_knobs["cores"]}
+    is_own = template == OWN_TEMPLATE or request.knobs.tile_elems or request.knobs.buffers
+    knobs = own_knobs if is_own else {"cores": own_knobs["cores"]}
     return template, {"template": (vendors, OWN_TEMPLATE), **knobs}
+
+
+def asks_for_own_kernel(plan: Plan) -> bool:
+    return "buffers" in plan.knobs
 
 
 def fit_in_bands(*axes: Axis) -> bool:
@@ -69,8 +77,10 @@ def plane_layout(plan: Plan, f: Folds) -> Layout | None:
     """Return None if our own kernel runs the plan."""
     name, factor = plan.template.upper(), plan.fields["ubFactorElement"]
     code, is_edge = plan.tiling_key // 1000, f.mode == Mode.EDGE
+    if asks_for_own_kernel(plan) or name not in Template.__members__:
+        return None
     # Reflection sums float16 as it is, which rounds a corner twice, and has no room to widen it.
-    if name not in Template.__members__ or (code == DTYPE_CODES[FLOAT16] and not is_edge):
+    if code == DTYPE_CODES[FLOAT16] and not is_edge:
         return None
     template, is_narrow = Template[name], code != DTYPE_CODES[FLOAT32]
     if factor < _MIN_FACTOR or not _suits(template, f, factor, is_narrow):
