@@ -12,6 +12,10 @@ struct dim3 {
         : x(along_x), y(along_y), z(along_z) {}
 };
 
+namespace cce {
+using ::dim3;
+}
+
 #pragma GCC visibility push(default)
 
 #define ASCEND_SIM_THREAD_VARIABLE extern __thread __attribute__((tls_model("initial-exec")))
