@@ -1,4 +1,4 @@
-"""Runs the benchmarks, and writes their figures into `docs/performance.md` and the README.
+"""Runs the benchmarks, and writes their figures into the manual and the README.
 
 python bench/publish.py             # about eight minutes, on a machine that is otherwise idle
 python bench/publish.py RESULTS     # from the file that an earlier run named
@@ -15,7 +15,8 @@ from pathlib import Path
 from statistics import geometric_mean
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("docs/performance.md", "README.md")
+PAGE = "docs/reference/performance.md"
+PAGES = (PAGE, "README.md")
 COLUMNS = [(soc, dtype) for soc in ("A2", "950") for dtype in ("float32", "float16", "bfloat16")]
 SLOW = 2
 
@@ -273,14 +274,14 @@ def headline(r):
     mean, worst = _number(geometric_mean(r.ratios())), _number(max(r.ratios()))
     return (
         f"{mean}× the time of PyTorch's fastest CPU call: the geometric mean of "
-        f"[{len(r.ratios())} cases](docs/performance.md#operators). It is {long}× on long rows, "
+        f"[{len(r.ratios())} cases]({PAGE}#operators). It is {long}× on long rows, "
         f"{short}× on rows of up to 100 elements, and {worst}× at worst."
     )
 
 
 def small_calls(r):
     return (
-        f"[{_span(r.all('small_call'))} ms](docs/performance.md#small-calls-and-starting), or "
+        f"[{_span(r.all('small_call'))} ms]({PAGE}#small-calls-and-starting), or "
         f"{_span(r.all('small_barrier'))} ms with an all-core barrier"
     )
 

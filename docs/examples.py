@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))
+PAGES = (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
 _EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(\n```output\n.*?^```\n)?", re.DOTALL | re.MULTILINE)
 _BLOCK = re.compile(r"^```(python\n|cpp\n// |diff\n--- )(.*?)^```$", re.DOTALL | re.MULTILINE)
 _END_OF_BLOCK = "\f"

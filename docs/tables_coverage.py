@@ -17,7 +17,7 @@ from ascend_sim._engine.isa.forms import Instruction
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder
 from ascend_sim._frontends.cpp.spellings import vendor_name
 
-PAGE = Path(__file__).with_name("coverage.md")
+PAGE = Path(__file__).parent / "reference" / "coverage.md"
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _PACKAGES_OF_950 = ("reg", "simt", "looped")
 _BORROWED = {

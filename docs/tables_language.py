@@ -29,7 +29,10 @@ for _package in (_engine, _frontends):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
 
-PAGES = ("instructions.md", "findings.md", "high-level.md", "registers.md", "threads.md")
+PAGES = tuple(
+    f"reference/{name}.md"
+    for name in ("instructions", "findings", "high-level", "registers", "threads")
+)
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
 _PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
@@ -359,5 +362,5 @@ def refreshed(text: str) -> str:
 
 
 if __name__ == "__main__":
-    for page in (Path(__file__).with_name(name) for name in PAGES):
+    for page in (Path(__file__).parent / name for name in PAGES):
         page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")

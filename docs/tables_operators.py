@@ -21,7 +21,7 @@ from ascend_sim.tiling.common.cast_routes import (
     route_of,
 )
 
-PAGES = ("operators.md", "cast.md", "aclnn.md")
+PAGES = ("operators/overview.md", "operators/cast.md", "how-to/aclnn.md")
 _MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
 _MARKS = {Route.COPY: "=", Route.VECTOR: "V", Route.AICPU: "c", None: ""}
 
@@ -119,5 +119,5 @@ def refreshed(text: str) -> str:
 
 
 if __name__ == "__main__":
-    for page in (Path(__file__).with_name(name) for name in PAGES):
+    for page in (Path(__file__).parent / name for name in PAGES):
         page.write_text(refreshed(page.read_text()))

@@ -14,7 +14,7 @@ import ascend_sim as sim
 from ascend_sim import ops
 from ascend_sim._tools.tune.families import like
 
-PAGE = Path(__file__).with_name("tuning.md")
+PAGE = Path(__file__).parent / "how-to" / "tuning.md"
 CHIPS = ("Ascend910B1", "Ascend950PR_9589")
 CALLS = 120
 MAX_ELEMENTS = 1 << 22

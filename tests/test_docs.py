@@ -43,7 +43,9 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path):
 
 def test_the_tutorials_tests_pass_on_two_chips(tmp_path):
     script = tmp_path / "test_tutorial.py"
-    script.write_text(EXAMPLES["script_of"](TEXTS[DOCS / "testing-kernels.md"]), encoding="utf-8")
+    script.write_text(
+        EXAMPLES["script_of"](TEXTS[DOCS / "tutorials/testing-kernels.md"]), encoding="utf-8"
+    )
     plugin = ["-p", "no:ascend_sim", "-p", "ascend_sim._tools.pytest_plugin"]
     command = [sys.executable, "-m", "pytest", *plugin, "--ascend-soc", "A2,950", script.name]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
@@ -51,7 +53,7 @@ def test_the_tutorials_tests_pass_on_two_chips(tmp_path):
 
 
 def test_the_softmax_tutorial_is_short_and_its_commands_run(tmp_path):
-    text = TEXTS[DOCS / "own-operators.md"]
+    text = TEXTS[DOCS / "tutorials/own-operators.md"]
     blocks = re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)
     assert "".join(blocks).count("\n") < 100
     EXAMPLES["refreshed"](text, tmp_path)
@@ -86,7 +88,7 @@ def test_every_instruction_is_in_the_reference():
         if isinstance(member, Instruction)
         or isinstance(vars(type(member)).get("__call__"), Instruction)
     }
-    headings = "".join(re.findall(r"^#### .*", TEXTS[DOCS / "instructions.md"], re.M))
+    headings = "".join(re.findall(r"^#### .*", TEXTS[DOCS / "reference/instructions.md"], re.M))
     assert {"add", "data_copy"} <= names <= set(re.findall(r"`(\w+)`", headings))
 
 
@@ -103,4 +105,5 @@ def test_every_relative_link_resolves(page):
 
 def test_the_readme_lists_every_page():
     readme, *pages = TEXTS
-    assert [page.name for page in pages if f"(docs/{page.name})" not in TEXTS[readme]] == []
+    links = [f"({page.relative_to(readme.parent).as_posix()})" for page in pages]
+    assert [link for link in links if link not in TEXTS[readme]] == []

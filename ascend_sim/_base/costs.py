@@ -1,4 +1,4 @@
-"""The constants of the timing model. docs/timing.md gives each one's source."""
+"""The constants of the timing model. docs/reference/timing.md gives each one's source."""
 
 from dataclasses import dataclass, replace
 

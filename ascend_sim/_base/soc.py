@@ -1,4 +1,4 @@
-"""The table of chips. docs/socs.md gives the source of each figure."""
+"""The table of chips. docs/reference/socs.md gives the source of each figure."""
 
 import difflib
 import json

@@ -271,7 +271,7 @@ __all__ = [
 def _refuse(name: str) -> NoReturn:
     raise AttributeError(
         f"asc.adv.{name} is not supported: the simulator has the high-level calls of the vector "
-        "cores that docs/high-level.md lists, and none of the cube unit"
+        "cores that docs/reference/high-level.md lists, and none of the cube unit"
     )
 
 

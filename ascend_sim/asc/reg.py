@@ -1,4 +1,4 @@
-"""950's registers: the vendor's `Reg` namespace. docs/registers.md explains it."""
+"""950's registers: the vendor's `Reg` namespace. docs/reference/registers.md explains it."""
 
 from ascend_sim._engine.isa.reg.arithmetic import (
     abs,

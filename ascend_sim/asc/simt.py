@@ -1,4 +1,4 @@
-"""950's SIMT threads. docs/threads.md explains them."""
+"""950's SIMT threads. docs/reference/threads.md explains them."""
 
 from ascend_sim._engine.isa.simt.atomics import (
     atomic_add,

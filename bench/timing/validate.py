@@ -10,7 +10,7 @@ import numpy as np
 import textbook
 from ladders import estimate, predict, read_rows
 
-PLOT = Path(__file__).parents[2] / "docs" / "timing-scatter.svg"
+PLOT = Path(__file__).parents[2] / "docs" / "reference" / "timing-scatter.svg"
 SHORT_US = 20
 COLOURS = {
     "Ascend C ladders": "#1f6feb",

@@ -1,4 +1,4 @@
-"""The support table of docs/operators.md, which is generated from the operators' traits."""
+"""The support table of the manual, which is generated from the operators' traits."""
 
 import pytest
 
