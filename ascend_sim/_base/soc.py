@@ -17,6 +17,7 @@ from ascend_sim._base.features import checked_features, features_of
 from ascend_sim._base.tables import FilePath
 
 DEFAULT_SOC = "Ascend910B1"
+WARP_SIZE = 32
 BLOCK_BYTES = 32
 REPEAT_BYTES = 256
 MIB = 1 << 20

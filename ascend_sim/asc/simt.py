@@ -1,5 +1,6 @@
 """950's SIMT threads. docs/reference/threads.md explains them."""
 
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._engine.isa.simt.atomics import (
     atomic_add,
     atomic_and,
@@ -35,7 +36,6 @@ from ascend_sim._engine.isa.simt.warps import (
 from ascend_sim._engine.isa.simt.warps import all_lanes as all
 from ascend_sim._engine.isa.simt.warps import any_lane as any
 from ascend_sim._engine.isa.system import get_block_idx, get_block_num
-from ascend_sim._engine.threads.state import WARP_SIZE
 from ascend_sim._frontends.python.functions import threads_call as vf_call
 
 __all__ = [

@@ -2,6 +2,7 @@
 
 import ctypes
 
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.memory import (
     address_of,
     fill_bytes,
@@ -20,7 +21,6 @@ from ascend_sim._engine.registers.bits import first_bits
 from ascend_sim._engine.threads.state import (
     LINE_BYTES,
     MAX_THREADS,
-    WARP_SIZE,
     Line,
     Touches,
     lines,

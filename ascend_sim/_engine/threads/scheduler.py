@@ -5,6 +5,7 @@ are the same on every run, and threads that never wait cost one call each.
 """
 
 from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.memory import address_of, fill_bytes, least, most, move_bytes
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._compile.stacks import (
@@ -28,7 +29,6 @@ from ascend_sim._engine.threads.state import (
     MAX_THREADS,
     SECTORS,
     UNIT_BYTES,
-    WARP_SIZE,
     Progress,
     unit_of,
 )

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Annotated
 
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.layouts import Layout, Pointer, UInt16, layout, pointer_to
 from ascend_sim._compile.routines import inline
 from ascend_sim._compile.stacks import JUMP_WORDS
 from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, Core
 
 MAX_THREADS = 2048
-WARP_SIZE = 32
 LINE_BYTES = 64
 SECTORS = 1 << 14
 BUFFERS = FIRST_UB_BUFFER + MAX_BUFFERS

@@ -5,13 +5,12 @@ kept four times over, with copies slowed by each of `STRETCHES`, and `_timing` i
 """
 
 from ascend_sim._base.operations import Op
-from ascend_sim._base.soc import BLOCK_BYTES
+from ascend_sim._base.soc import BLOCK_BYTES, WARP_SIZE
 from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, least, most, raise_to, shift_down
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import REUSE_SAMPLES, Core, Operand, PipeIndex
-from ascend_sim._engine.threads.state import WARP_SIZE
 from ascend_sim._engine.timing.profile import charge_job, charge_scalar, current_line, hold
 
 STRETCHES = (1.0, 2.0, 4.0, 16.0)

@@ -1,5 +1,6 @@
 """Starting threads, asking which one is running, and their barrier."""
 
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.records import Record
 from ascend_sim._compile.routines import inline
@@ -12,7 +13,7 @@ from ascend_sim._engine.machine.state import FIRST_TENSOR, NO_BUFFER, Core, curr
 from ascend_sim._engine.threads import scheduler
 from ascend_sim._engine.threads.accesses import load_bits, store_bits
 from ascend_sim._engine.threads.scheduler import inside_thread
-from ascend_sim._engine.threads.state import WARP_SIZE, Progress, unit_of
+from ascend_sim._engine.threads.state import Progress, unit_of
 
 IN_UB = -2
 """Stands for a tensor's number, where a C++ pointer leads into the UB."""

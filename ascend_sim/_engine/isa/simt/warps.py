@@ -3,6 +3,7 @@
 from enum import IntEnum, auto
 
 from ascend_sim._base.operations import Op
+from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.carriers import Element, Number
 from ascend_sim._compile.memory import count_ones, parts, uint8s
 from ascend_sim._compile.records import Record
@@ -16,7 +17,7 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.calls import text_of
 from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.threads.scheduler import inside_thread, wait
-from ascend_sim._engine.threads.state import WARP_SIZE, Progress, Warp, unit_of
+from ascend_sim._engine.threads.state import Progress, Warp, unit_of
 
 _DIGIT_ZERO = ord("0")
 _BAD_WIDTH = Fault("bad-parameter", "width is {0}, where a power of two up to 32 is needed")
