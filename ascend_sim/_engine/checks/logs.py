@@ -28,6 +28,9 @@ from ascend_sim._engine.machine.state import (
 _FIRST_CAPACITY = 128
 _CHAINS = 64
 _LOOK_BACK = 6
+_LONG_LOG = 512
+_LONG_LOOK_BACK = 48
+_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _NEVER = 1e300
 
 
@@ -54,6 +57,8 @@ def keep(log: Log, sequence: float, signature: int) -> None:
 @routine
 def _make_room(core: Core, log: Log, pipe: int) -> None:
     _compact(core, log, pipe)
+    if log.entries.count >= _LONG_LOG:
+        _compact(core, log, pipe, True)
     reserve(log.entries, most(2 * log.entries.count, _FIRST_CAPACITY), ACCESS_BYTES)
 
 
@@ -87,7 +92,8 @@ def _next_cut(core: Core, pipe: int, sequence: float) -> float:
 
 
 @routine
-def _compact(core: Core, log: Log, pipe: int) -> None:
+def _compact(core: Core, log: Log, pipe: int, by_address: bool = False) -> None:
+    """Merge each line's neighbours, or else its repeats: a line may cycle through many ranges."""
     entries = accesses(log.entries.data)
     fill_bytes(address_of(core.chains), 0xFF, 8 * _CHAINS)
     kept = 0
@@ -98,8 +104,10 @@ def _compact(core: Core, log: Log, pipe: int) -> None:
         if entry.sequence > cut:
             cut = _next_cut(core, pipe, entry.sequence)
             first_mergeable = kept
-        chain = ((entry.site >> 4) + 7 * entry.owner) & (_CHAINS - 1)
-        if not _merge(log, entry, core.chains[chain], first_mergeable):
+        place = entry.start * _HASH_MULTIPLIER >> 40 if by_address else 0
+        chain = ((entry.site >> 4) + 7 * entry.owner + place) & (_CHAINS - 1)
+        reach = _LONG_LOOK_BACK if by_address else _LOOK_BACK
+        if not _merge(log, entry, core.chains[chain], first_mergeable, reach):
             entry.link = core.chains[chain]
             core.chains[chain] = kept
             if kept != index:
@@ -109,8 +117,8 @@ def _compact(core: Core, log: Log, pipe: int) -> None:
 
 
 @inline
-def _merge(log: Log, entry: Access, candidate: int, first_mergeable: int) -> bool:
-    for _ in range(_LOOK_BACK):
+def _merge(log: Log, entry: Access, candidate: int, first_mergeable: int, reach: int) -> bool:
+    for _ in range(reach):
         if candidate < first_mergeable:
             break
         other = accesses(log.entries.data)[candidate]
