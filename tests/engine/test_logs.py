@@ -3,7 +3,7 @@
 import gc
 
 import numpy as np
-from on_core import findings_of, ub
+from on_core import findings_of
 
 from ascend_sim import asc
 from ascend_sim._engine.machine.state import Core
@@ -17,7 +17,7 @@ def room_in_logs():
 def test_a_line_that_cycles_through_many_ranges_takes_no_more_room_as_it_goes_on():
     @asc.jit
     def kernel(out, turns):
-        tile = ub(0, 8192)
+        tile = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 8192)
         for turn in range(turns):
             step = turn % 24
             asc.duplicate(tile[8 * step * (step + 3) :], 0, 1 + step % 7)
