@@ -6,8 +6,9 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from types import ModuleType
+
+from marked_tables import CHIPS, rewrite, table
 
 from ascend_sim import asc
 from ascend_sim._base.features import Feature, all_features, features_of
@@ -17,8 +18,7 @@ from ascend_sim._engine.isa.forms import Instruction
 from ascend_sim._frontends.cpp.headers import INCLUDE, generated_folder
 from ascend_sim._frontends.cpp.spellings import vendor_name
 
-PAGE = Path(__file__).parent / "reference" / "coverage.md"
-_MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
+PAGES = ("reference/coverage.md",)
 _PACKAGES_OF_950 = ("reg", "simt", "looped")
 _BORROWED = {
     Op.CAST_DEQUANT: "cast_deq",
@@ -89,11 +89,12 @@ def _listed(names: set[str]) -> str:
 
 
 def basic() -> str:
-    head = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
-    lines = [[*head, "Calls"], ["---"] * (len(Arch) + 1)]
-    for chips, names in sorted(_rows(asc).items(), key=lambda row: (-len(row[0]), min(row[1]))):
-        lines.append([*("yes" if arch in chips else "no" for arch in Arch), _listed(names)])
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
+    groups = sorted(_rows(asc).items(), key=lambda row: (-len(row[0]), min(row[1])))
+    rows = (
+        [*("yes" if arch in chips else "no" for arch in Arch), _listed(names)]
+        for chips, names in groups
+    )
+    return table([*CHIPS.values(), "Calls"], rows)
 
 
 def _names(namespace: ModuleType, *, of_950_alone: bool) -> str:
@@ -108,7 +109,7 @@ def threads() -> str:
     return f"{_listed(names)}\n"
 
 
-_TABLES = {
+TABLES = {
     "basic": basic,
     "high_level": lambda: _names(asc.adv, of_950_alone=False),
     "high_level_950": lambda: _names(asc.adv, of_950_alone=True),
@@ -117,9 +118,5 @@ _TABLES = {
 }
 
 
-def refreshed(text: str) -> str:
-    return _MARKED.sub(lambda match: match[1] + _TABLES[match[2]]() + match[3], text)
-
-
 if __name__ == "__main__":
-    PAGE.write_text(refreshed(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    rewrite(PAGES, TABLES)

@@ -13,8 +13,9 @@ import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, EnumType
 from functools import cache
-from pathlib import Path
 from types import ModuleType
+
+from marked_tables import CHIPS, rewrite, table
 
 from ascend_sim import _engine, _frontends, asc
 from ascend_sim._base.dtypes import DTYPES
@@ -33,8 +34,6 @@ PAGES = tuple(
     f"reference/{name}.md"
     for name in ("instructions", "findings", "high-level", "registers", "threads")
 )
-_MARKED = re.compile(r"(<!-- table: (\w+) -->\n).*?(<!-- end of table -->)", re.DOTALL)
-_CHIPS = ["A2, A3" if arch is Arch.A2 else arch.value for arch in Arch]
 _PUBLIC = {name: getattr(asc, name) for name in asc.__all__}
 _TOPICS = {
     "copies": "Copies",
@@ -85,15 +84,6 @@ _HOST_FINDINGS = {"unwritten-output": "warning"}
 """The kinds that only the launcher makes, with no `Fault`."""
 
 
-def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [head, ["---"] * len(head), *rows]
-    return "".join(f"| {' | '.join(_cell(cell) for cell in cells)} |\n" for cells in lines)
-
-
-def _cell(text: str) -> str:
-    return " ".join(text.split()).replace("|", "\\|")
-
-
 def _doc(member: object) -> str:
     return inspect.cleandoc(member.__doc__ or "")
 
@@ -136,7 +126,7 @@ def _family(cls: type, names: Sequence[str]) -> str:
         for name in names
         if name in docs
     ]
-    listing = f"\n{_table(['`f`', 'Result'], rows)}" if rows else ""
+    listing = f"\n{table(['`f`', 'Result'], rows)}" if rows else ""
     title = ", ".join(f"`{name}`" for name in names)
     return f"#### {title}\n\n{_doc(cls)}\n\n{_signatures('f', vars(cls)['__call__'])}{listing}"
 
@@ -157,7 +147,7 @@ def _class(cls: type) -> str:
         for name, member in vars(cls).items()
         if isinstance(member, Instruction) and (name == "__new__" or not name.startswith("_"))
     ]
-    return f"#### `{cls.__name__}`\n\n{_doc(cls)}\n\n{_table(['Call', 'Notes'], rows)}"
+    return f"#### `{cls.__name__}`\n\n{_doc(cls)}\n\n{table(['Call', 'Notes'], rows)}"
 
 
 def _entries(module: str, public: Mapping[str, object] = _PUBLIC) -> Iterator[str]:
@@ -219,7 +209,7 @@ def high_level() -> str:
             for name, member in sorted(members, key=lambda item: item[0][0].isupper())
             if _module_of(member) in modules.split() and not isinstance(member, EnumType)
         ]
-        return f"\n### {title}\n\n{_table(['Call', 'Notes'], rows)}"
+        return f"\n### {title}\n\n{table(['Call', 'Notes'], rows)}"
 
     return "".join(itertools.starmap(section, _HIGH_LEVEL_TOPICS.items()))
 
@@ -242,7 +232,7 @@ def structures() -> str:
         for name, cls in _PUBLIC.items()
         if name.endswith(("Params", "ParamsExt", "Info", "SrcList", "Loop"))
     )
-    return _table(["Structure", "Notes"], rows)
+    return table(["Structure", "Notes"], rows)
 
 
 def enums() -> str:
@@ -255,7 +245,7 @@ def _enum_table(members: Iterable[tuple[str, object]]) -> str:
         for name, cls in members
         if isinstance(cls, EnumType)
     )
-    return _table(["Enum", "Members"], rows)
+    return table(["Enum", "Members"], rows)
 
 
 def dtypes() -> str:
@@ -270,7 +260,7 @@ def dtypes() -> str:
             )
             groups.setdefault(cells, []).append(f"`{name}`")
     rows = ([", ".join(names), *cells] for cells, names in groups.items())
-    return _table(["Instructions", *_CHIPS], rows)
+    return table(["Instructions", *CHIPS.values()], rows)
 
 
 def casts() -> str:
@@ -288,7 +278,7 @@ def casts() -> str:
         )
         groups.setdefault(cells, []).append(f"{source.short_name}→{target.short_name}")
     rows = ([", ".join(pairs), *cells] for cells, pairs in groups.items())
-    return _table(["Casts", *_CHIPS], rows)
+    return table(["Casts", *CHIPS.values()], rows)
 
 
 def _faults(kind: str) -> list[Fault]:
@@ -309,7 +299,7 @@ def kinds() -> str:
         return [f"[`{kind}`](#{kind})", KINDS[kind], severity, *traits]
 
     head = ["Kind", "Fault", "Severity", "Stops the core", "Reported with `check=False`"]
-    return _table(head, map(row, KINDS))
+    return table(head, map(row, KINDS))
 
 
 def _with_placeholders(text: str) -> str:
@@ -335,14 +325,14 @@ def messages() -> str:
             for fault in _faults(kind)
         ]
         summary = f"{KINDS[kind][0].upper()}{KINDS[kind][1:]}.\n"
-        return f"\n### {kind}\n\n{_table(['Message', 'Hint'], rows) if rows else summary}"
+        return f"\n### {kind}\n\n{table(['Message', 'Hint'], rows) if rows else summary}"
 
     return "".join(map(section, KINDS))
 
 
-_TABLES = {
-    table.__name__: table
-    for table in (
+TABLES = {
+    make.__name__: make
+    for make in (
         calls,
         structures,
         enums,
@@ -357,10 +347,5 @@ _TABLES = {
 }
 
 
-def refreshed(text: str) -> str:
-    return _MARKED.sub(lambda match: match[1] + _TABLES[match[2]]() + match[3], text)
-
-
 if __name__ == "__main__":
-    for page in (Path(__file__).parent / name for name in PAGES):
-        page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")
+    rewrite(PAGES, TABLES)

@@ -7,7 +7,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import marked_tables
 import pytest
+import tables_coverage
+import tables_language
+import tables_operators
 from typer.testing import CliRunner
 
 from ascend_sim import asc
@@ -16,7 +20,6 @@ from ascend_sim._tools.cli import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 EXAMPLES = runpy.run_path(str(DOCS / "examples.py"))
-TABLES = runpy.run_path(str(DOCS / "tables_language.py"))
 TEXTS = {page: page.read_text(encoding="utf-8") for page in EXAMPLES["PAGES"]}
 
 
@@ -66,18 +69,19 @@ def test_the_softmax_tutorial_is_short_and_its_commands_run(tmp_path):
             assert result.exit_code == 0, result.output
 
 
-@pytest.mark.parametrize("page", TABLES["PAGES"])
-def test_the_generated_tables_are_current(page):
+@pytest.mark.parametrize(
+    ("script", "page"),
+    [
+        pytest.param(script, page, id=page)
+        for script in (tables_coverage, tables_language, tables_operators)
+        for page in script.PAGES
+    ],
+)
+def test_the_generated_tables_are_current(script, page):
     text = TEXTS[DOCS / page]
     assert "<!-- table: " in text
-    assert TABLES["refreshed"](text) == text, "run python docs/tables_language.py"
-
-
-def test_the_lists_of_calls_by_chip_are_current():
-    coverage = runpy.run_path(str(DOCS / "tables_coverage.py"))
-    text = TEXTS[coverage["PAGE"]]
-    assert "`DataCopyPad`" in text
-    assert coverage["refreshed"](text) == text, "run python docs/tables_coverage.py"
+    fresh = marked_tables.refreshed(text, script.TABLES)
+    assert fresh == text, f"run python docs/{script.__name__}.py"
 
 
 def test_every_instruction_is_in_the_reference():
