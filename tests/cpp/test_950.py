@@ -193,3 +193,23 @@ def test_a_dynamic_array_may_be_declared_outside_the_kernel(tmp_path):
     y = sim.empty(8, "int32")
     written(tmp_path, source).kernel.with_threads(4, dynamic_ub_bytes=16)[2](y)
     assert y.tolist() == [8, 7, 6, 5] * 2
+
+
+def test_padded_copies_of_float8_fill_with_the_given_value(tmp_path):
+    source = written(
+        tmp_path,
+        """
+        __global__ __aicore__ void pad(GM_ADDR x, GM_ADDR y) {
+            using T = fp8_e5m2_t;
+            const LocalTensor<T> rows = Ub<T>(64);
+            const T value = Gm<T>(x).GetValue(1);
+            DataCopyPad(rows, Gm<T>(x), DataCopyExtParams{1, 1, 0, 0, 0}, {true, 0, 31, value});
+            DataCopy(rows[32], Gm<T>(x), NdDmaParams<T, 1>{{{1}, {1}, {1}, {0}, {31}}, value});
+            PipeBarrier<PIPE_ALL>();
+            DataCopy(Gm<T>(y), rows, 64);
+        }
+        """,
+    )
+    x, y = np.array([1, -3], ml_dtypes.float8_e5m2), np.zeros(64, ml_dtypes.float8_e5m2)
+    source.pad[1](x, y)
+    assert y.tolist() == [1, *[-3] * 31] * 2

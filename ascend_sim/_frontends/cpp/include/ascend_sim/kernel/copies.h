@@ -54,7 +54,13 @@ void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
     if constexpr (std::is_convertible_v<PrimT<T>, double>) {
         padding.paddingValue = pad.paddingValue;
     }
-    isa::data_copy_pad(dst, src, params, padding, mode);
+    if constexpr (ascend_sim::is_padded_as_bytes<T>) {
+        DataCopyPad<uint8_t, mode>(
+            LocalTensor<uint8_t>(dst), GlobalTensor<uint8_t>(src), params,
+            {pad.isPad, pad.leftPadding, pad.rightPadding, pad.paddingValue.bits});
+    } else {
+        isa::data_copy_pad(dst, src, params, padding, mode);
+    }
 }
 
 template <typename T, PaddingMode mode = PaddingMode::Normal>

@@ -80,7 +80,9 @@ void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                            pad(config.loopRpSize, info.loopRpSize[axis]));
         has_pads = has_pads || loops[axis].leftPad != 0 || loops[axis].rightPad != 0;
     }
-    isa::data_copy_nd(dst, src, loops[0], loops[1], loops[2], loops[3], loops[4],
+    using Moved = std::conditional_t<ascend_sim::is_padded_as_bytes<T>, uint8_t, T>;
+    isa::data_copy_nd(LocalTensor<Moved>(dst), GlobalTensor<Moved>(src), loops[0], loops[1],
+                      loops[2], loops[3], loops[4],
                       has_pads ? ascend_sim::number_of(params.constantValue) : 0,
                       config.isNearestValueMode);
 }

@@ -111,6 +111,13 @@ constexpr isa::DataType element_type() {
 template <typename T>
 inline constexpr isa::DataType dtype_of = element_type<T>();
 
+// The engine pads with a value, and scalar code has only the bits of these. They go as bytes.
+template <typename T>
+inline constexpr bool is_padded_as_bytes =
+    __NPU_ARCH__ == 3510 &&
+    (special_tag<T> == tags::HIFLOAT8 || special_tag<T> == tags::FLOAT8_E5M2 ||
+     special_tag<T> == tags::FLOAT8_E4M3FN);
+
 // An element that is no number for scalar code goes as its bits.
 template <typename T>
 ASCEND_SIM_UNHOOKED Number number_of(const T& value) {
