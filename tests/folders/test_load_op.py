@@ -188,3 +188,21 @@ def test_an_initial_value_needs_the_tiling_to_ask_for_it(tmp_path, is_asked):
     ]
     scale = sim.load_op(changed_copy(SCALE, tmp_path / "scale", *changes))
     assert (scale(np.ones(16, "f4")) == 7).all() == is_asked
+
+
+def test_an_output_may_be_told_to_have_the_first_inputs_type(tmp_path):
+    changes = [
+        (
+            HOST,
+            'Input("x").ParamType(REQUIRED).DataType({ge::DT_FLOAT',
+            'Input("x").DataType({ge::DT_FLOAT16',
+        ),
+        (
+            HOST,
+            "OP_ADD(",
+            "IMPL_OP_INFERSHAPE(Scale).InferOutDataTypeSameWithFirstInput(); OP_ADD(",
+        ),
+    ]
+    scale = sim.load_op(changed_copy(SCALE, tmp_path / "scale", *changes))
+    column = scale.plan([sim.Spec(16, "float16")]).column
+    assert column.dtypes == ("float16", "float16")

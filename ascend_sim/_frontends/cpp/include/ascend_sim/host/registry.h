@@ -48,6 +48,15 @@ public:
         return *this;
     }
 
+    OpImplRegisterV2& InferOutDataTypeSameWithFirstInput() {
+        return InferDataType([](InferDataTypeContext* context) {
+            for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+                context->SetOutputDataType(index, context->GetInputDataType(0));
+            }
+            return ge::GRAPH_SUCCESS;
+        });
+    }
+
     OpImplRegisterV2& Tiling(ascend_sim::Tiling function, size_t /*maxDataSize*/ = 0) {
         ascend_sim::register_once(functions_->tiling, function);
         return *this;
@@ -85,7 +94,6 @@ public:
     ASCEND_SIM_NOT_CONSULTED(InferShapeRange)
     ASCEND_SIM_NOT_CONSULTED(GenSimplifiedKey)
     ASCEND_SIM_NOT_CONSULTED(PrivateAttr)
-    ASCEND_SIM_NOT_CONSULTED(InferOutDataTypeSameWithFirstInput)
     OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t> /*outputs*/) {
         return *this;
     }
