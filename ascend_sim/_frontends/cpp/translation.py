@@ -121,7 +121,7 @@ def translate(
         elif token["registered"]:
             (condition, *parts), end = _items(text, text.index("(", token.end()))
             edits.append(
-                (token.start(), end, "static_assert(true);" + _layout_of(text[token.start() : end]))
+                (token.start(), end, "static_assert(true);" + _breaks_in(text[token.start() : end]))
             )
             condition = condition.replace('"', "").replace("TILING_KEY_VAR", f"{tiling_key}ULL")
             if condition == "true":
@@ -178,7 +178,7 @@ def _site_of(text: str, position: int) -> Site:
     return Site(_file_of(marker[2]), int(marker[1]) + text.count("\n", marker.end(), position))
 
 
-def _layout_of(removed: str) -> str:
+def _breaks_in(removed: str) -> str:
     """Return only the line breaks and markers of some text."""
     return re.sub(r"^(?!#).*$", "", removed, flags=re.MULTILINE)
 
@@ -240,7 +240,7 @@ def _launch_edits(text: str, position: int, is_program: bool) -> list[tuple[int,
     if not is_program:
         # Only the kernels are loaded, and the vendor's compiler skips host code for them too.
         end = closer.start() + 3
-        return [(start, end, f" ::ascend_sim::refuse_launch{_layout_of(text[start:end])}")]
+        return [(start, end, f" ::ascend_sim::refuse_launch{_breaks_in(text[start:end])}")]
     name = text[start:position].partition("<")[0].strip()
     return [
         (start, start, f' ::ascend_sim::launcher("{name}", [&](auto... values_) {{ '),
@@ -288,8 +288,8 @@ def _shared_edits(
         else:
             array = f"{declared['type']}{extents}"
             parts.append(f"auto& {name} = ::ascend_sim::shared<{array}>([] {{}});")
-    layout = _layout_of(text[before.start("words") : declared.end()])
-    declaration = " ".join(" ".join(parts).split()) + layout
+    breaks = _breaks_in(text[before.start("words") : declared.end()])
+    declaration = " ".join(" ".join(parts).split()) + breaks
     return [(before.start("words"), declared.end(), declaration), *uses]
 
 

@@ -18,6 +18,11 @@ struct GatherMaskParams : isa::GatherMaskParams {
 };
 
 template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
+    isa::copy(dst, src, count);
+}
+
+template <typename T, bool isSetMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, ascend_sim::Mask mask,
           int64_t repeatTime, const CopyRepeatParams& repeatParams) {
     isa::copy(dst, src, mask, repeatTime, repeatParams, isSetMask);
@@ -90,11 +95,6 @@ template <typename T>
 void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src,
                     const TransDataTo5HDParams& params) {
     isa::trans_data_to_5hd(dst, src, params, ascend_sim::dtype_of<T>);
-}
-
-template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count) {
-    isa::copy(dst, src, count);
 }
 
 }  // namespace AscendC

@@ -80,7 +80,7 @@ void PadTilingFunc(const TensorShape& srcShape, const TensorShape& oriSrcShape,
     result = tiling::PadTiling{rows_of(srcShape), columns_of(srcShape), columns_of(oriSrcShape)};
 }
 
-// The next two calls use no temporary buffer here. A kernel still allocates one, so it gets a
+// UnPad and Transpose need no temporary buffer here. A kernel still allocates one, so it gets a
 // block.
 inline void GetUnPadMaxMinTmpSize(const platform_ascendc::PlatformAscendC& /*platform*/,
                                   const TensorShape& /*srcShape*/, uint32_t /*typeSize*/,
