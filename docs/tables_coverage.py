@@ -38,15 +38,18 @@ _BORROWED = {
 
 @cache
 def _header_names() -> set[str]:
-    headers = [*generated_folder().rglob("*.h"), *(INCLUDE / "ascend_sim").rglob("*.h")]
+    headers = [*generated_folder().rglob("calls.h"), *generated_folder().rglob("types.h")]
+    headers += (INCLUDE / "ascend_sim").rglob("*.h")
     text = "".join(header.read_text(encoding="utf-8") for header in headers)
-    return set(re.findall(r"\b[A-Z]+[a-z]\w*", text)) - {"Number"}
+    code = re.sub(r"//.*", "", text)
+    return set(re.findall(r"\b[A-Z]+[a-z]\w*", code)) - {"Number"}
 
 
 def _spelling(name: str) -> str | None:
-    """Return a call's C++ name, whose capitals may be irregular. Python's own calls have none."""
+    """Return a call's C++ name, which may be irregular. Python's own calls have none."""
     regular = vendor_name(name)
-    alike = sorted(each for each in _header_names() if each.lower() == regular.lower())
+    spellings = (regular.lower(), f"ascend{regular.lower()}")
+    alike = sorted(each for each in _header_names() if each.lower() in spellings)
     return regular if regular in alike else next(iter(alike), None)
 
 
@@ -57,8 +60,11 @@ def _has(arch: Arch, need: Op | Feature) -> bool:
 
 
 def _chips(name: str, module: str) -> list[Arch]:
-    if module.split(".")[3] in _PACKAGES_OF_950:
+    package = module.split(".")[3]
+    if package in _PACKAGES_OF_950:
         return [Arch.A950]
+    if package == "adv":
+        return list(Arch)  # It is made of other instructions than the one of its name.
     own = Op.__members__.get(name.removeprefix("set_").upper())
     needs = [need for need, names in _BORROWED.items() if name in names.split()]
     if own in TRAITS and any(TRAITS[own].dtypes.values()):

@@ -84,6 +84,11 @@ def test_the_generated_tables_are_current(script, page):
     assert fresh == text, f"run python docs/{script.__name__}.py"
 
 
+def test_the_high_level_calls_are_listed_under_the_vendors_names():
+    listed = set(re.findall(r"`(\w+)`", tables_coverage.TABLES["high_level"]()))
+    assert {"AscendQuant", "Log2", "SoftMax"} <= listed
+
+
 def test_every_instruction_is_in_the_reference():
     members = {name: getattr(asc, name) for name in asc.__all__}
     names = {
