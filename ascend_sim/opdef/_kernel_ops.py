@@ -2,11 +2,14 @@
 
 import importlib
 import inspect
+import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
 
 from ascend_sim._base.errors import TilingError, UsageError
 from ascend_sim._base.forks import held_across_forks
@@ -57,6 +60,15 @@ def specs_of(tensors: Sequence[Any]) -> list[Any]:
         None if each is None else specs_of(each) if isinstance(each, list) else spec_of(each)
         for each in tensors
     ]
+
+
+def exact_text(value: object) -> str:
+    """Return text in which 1 differs from True, 0.0 from -0.0, and arrays in any element."""
+    text = repr(value)
+    if "array(" not in text:
+        return text
+    with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+        return repr(value)
 
 
 def _outline(specs: Sequence[Any]) -> tuple[object, ...]:
@@ -113,8 +125,7 @@ class KernelOp:
 
         if input_values or not self.is_pure:
             return tiled()
-        # As text, 1 differs from True, and 0.0 from -0.0.
-        key = id(self), id(chip), _outline(ins), _outline(outs), repr((attrs, knobs))
+        key = id(self), id(chip), _outline(ins), _outline(outs), exact_text((attrs, knobs))
         return _plans.get(key) or _plans.keep(key, tiled(), holding=(self, chip))
 
     def _tiled(self, request: Request) -> Plan:

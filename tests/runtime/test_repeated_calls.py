@@ -31,6 +31,17 @@ def test_attributes_that_compare_equal_get_plans_of_their_own():
         assert_same_bits(ops.leaky_relu_backward(gradient, x, slope), np.full(8, slope, "f"))
 
 
+@pytest.mark.parametrize(("size", "change"), [(2000, 1.0), (4, 1e-12)])
+def test_arrays_that_print_alike_get_plans_of_their_own(size, change):
+    def tile(request):
+        return request.plan(block_dim=1, fields={"middle": request.attrs["table"][size // 2]})
+
+    op, table = opdef.KernelOp("look_up", tile, is_pure=True), np.ones(size)
+    for _ in range(2):
+        table[size // 2] += change
+        assert op.plan([], attrs={"table": table}).fields["middle"] == table[size // 2]
+
+
 class Settings(NamedTuple):
     values: list
 
