@@ -1,13 +1,15 @@
 """A sweep's shortcuts give what running everything gives."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
 import pytest
+import scaled_op
 from support import A2, A950
 
 import ascend_sim as sim
-from ascend_sim import asc, ops
+from ascend_sim import asc, opdef, ops
 from ascend_sim._engine.machine import scheduler
 from ascend_sim._tools.calls import example_call, with_labels
 
@@ -167,3 +169,31 @@ def test_knobs_with_the_same_plan_are_timed_once(monkeypatch):
         )
     assert len({str(each.params) for each in result.candidates}) == 17
     assert len(launches) == 3  # The default, the one other plan, and the winner in full.
+
+
+class Cut(NamedTuple):
+    size: int
+    share: int
+    tile: int
+    scale: float
+
+
+def test_a_knob_that_changes_only_the_kernel_is_timed_by_itself():
+    """As with the A2 pads, where setting `buffers` selects our own kernel."""
+
+    def tile(request):
+        if request.knobs.buffers:
+            request.buffers()
+        return scaled_op.tile(request)
+
+    def kernel(plan):
+        cut = opdef.record_of(plan, Cut)
+        cut = cut._replace(tile=64) if "buffers" in plan.knobs else cut
+        return opdef.Dispatch(scaled_op.kernel, (cut,))
+
+    op = sim.define_op("two_kernels", **scaled_op.PARTS | {"tile": tile, "kernel": kernel})
+    with ThreadPoolExecutor(1) as one:
+        result = sim.explore_op(op, X, space={"buffers": [2]}, executor=one, max_elements=0)
+    default, other = result.candidates
+    assert default is result.baseline
+    assert other.time_us > 1.5 * default.time_us

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
 from ascend_sim._base.tensors import is_tensor, spec_of
-from ascend_sim._runtime.device import Device, Tiling
+from ascend_sim._runtime.device import Tiling
 from ascend_sim._tools.executors import AnyExecutor
 from ascend_sim._tools.explore.coverage import Requirement, coverage_of
 from ascend_sim._tools.explore.results import Exploration
@@ -43,13 +43,6 @@ def _main_plan(
     return op.plan((), (), arguments, soc, knobs={"cores": soc.cores, **knobs})
 
 
-def _main_plans(
-    op: Operator, arguments: Mapping[str, Any], soc: Soc, knobs: Mapping[str, Any]
-) -> list[Plan]:
-    with Device(soc, tiling=knobs):
-        return op._plan((), arguments, None).program.main_plans
-
-
 def trial_of_knobs(
     op: Operator,
     arguments: Mapping[str, Any],
@@ -58,8 +51,8 @@ def trial_of_knobs(
     *,
     shortcuts: bool = True,
 ) -> Trial:
-    plans = partial(_main_plans, op, arguments)
-    return Trial(partial(op, **arguments), labelled(soc), l2, shortcuts, plans)
+    plan = partial(op._plan, (), arguments, None)
+    return Trial(partial(op, **arguments), labelled(soc), l2, shortcuts, plan)
 
 
 def default_grids(op: Operator, arguments: Mapping[str, Any], soc: Soc) -> list[Grid]:

@@ -2,14 +2,11 @@
 
 import contextlib
 import itertools
-import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Literal, TypeAlias
-
-import numpy as np
 
 from ascend_sim._base.errors import CompileError, SimError
 from ascend_sim._base.memos import Memo
@@ -22,6 +19,8 @@ from ascend_sim._tools.explore.coverage import Coverage, Requirement, coverage_o
 from ascend_sim._tools.explore.results import Candidate, Exploration
 from ascend_sim._tools.explore.spaces import Grid, Point, Space, choose
 from ascend_sim._tools.explore.values import Confirmation, rejection_for
+from ascend_sim.opdef._kernel_ops import exact_text
+from ascend_sim.opdef._operator import PlannedCall
 
 Socs: TypeAlias = str | Soc | Sequence[str | Soc]
 Progress: TypeAlias = Callable[[int, int], None]
@@ -47,7 +46,7 @@ class Trial:
     socs: Mapping[str, Soc]
     l2: Literal["cold", "warm"]
     shortcuts: bool = True
-    plans_under: Callable[[Soc, Point], Sequence[Plan]] | None = None
+    plan: Callable[[], PlannedCall] | None = None
     """Only for an operator, whose points are knobs. Those with the same plans are timed once."""
     max_instructions: int | None = None
     """For the runs that only time a point."""
@@ -63,62 +62,75 @@ class Trial:
         self, point: Point, *, shortcuts: bool = False, **options: Any
     ) -> tuple[Device, str | None]:
         """Return the device that the point ran on, and why it is rejected, if it is."""
+        device, run = self._set_up(point, shortcuts=shortcuts, **options)
+        return device, _fault_on(device, run)
+
+    def _set_up(
+        self, point: Point, *, shortcuts: bool, **options: Any
+    ) -> tuple[Device, Callable[[], object]]:
         soc, params = self.split(point)
-        if self.plans_under:
+        if self.plan:
             options["tiling"], params = params, {}
-        with Device(soc, timing=True, l2=self.l2, **options) as device:
-            device._profiles, device._takes_shortcuts = device.check, shortcuts
-            try:
-                self.run(**params)
-            except CompileError:
-                raise
-            except _REJECTIONS as error:
-                return device, rejection_for(error)
-        return device, None if device.time_us else "it launches nothing on the vector cores"
+        device = Device(soc, timing=True, l2=self.l2, **options)
+        device._profiles, device._takes_shortcuts = device.check, shortcuts
+        return device, partial(self.run, **params)
 
     def time(self, index: int, point: Point) -> Timed:
-        key = self._work_of(point)
-        if key is None:
-            return self._time(index, point)
-        candidate, coverage = self._known.get(key) or self._known.keep(
-            key, self._time(index, point)
-        )
-        return replace(candidate, params=point, index=index), coverage
-
-    def _work_of(self, point: Point) -> str | None:
-        try:
-            plans = self.plans_under(*self.split(point)) if self.plans_under else ()
-        except _REJECTIONS:
-            return None
-        outlines = [
-            (plan.template, plan.tiling_key, plan.block_dim, plan.workspace_bytes, plan.fields)
-            for plan in plans
-        ]
-        with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
-            return repr(outlines) if plans else None
-
-    def _time(self, index: int, point: Point) -> Timed:
         limit = {"max_instructions": self.max_instructions} if self.max_instructions else {}
-        device, rejection = self.attempt(
+        device, run = self._set_up(
             point, shortcuts=self.shortcuts, check=False, threads=1, trace_events=0, **limit
         )
-        if rejection:
-            return Candidate(point, rejected=rejection, index=index), ()
-        longest = max(device.launches, key=lambda launch: launch.time_us or 0)
-        candidate = Candidate(
-            params=point,
-            time_us=device.time_us,
-            bottleneck=longest.bottleneck,
-            template=longest.plan.template if longest.plan else None,
-            block_dim=longest.block_dim,
-            ub_bytes=max((buffer.offset + buffer.size for buffer in longest.ub), default=0),
-            data_dependent=any(launch.data_dependent for launch in device.launches),
-            index=index,
-        )
-        return candidate, coverage_of(device.launches)
+        if self.plan is None:
+            return _timed_on(device, run, index, point)
+        try:
+            with device:
+                call = self.plan()
+        except CompileError:
+            raise
+        except _REJECTIONS as error:
+            return Candidate(point, rejected=rejection_for(error), index=index), ()
+        key = exact_text(list(map(_work_of, call.program.main_plans)))
+        if known := self._known.get(key):
+            candidate, coverage = known
+            return replace(candidate, params=point, index=index), coverage
+        return self._known.keep(key, _timed_on(device, call.run, index, point))
 
     def __call__(self, batch: Sequence[tuple[int, Point]]) -> list[Timed]:
         return [self.time(*numbered) for numbered in batch]
+
+
+def _work_of(plan: Plan) -> tuple[object, ...]:
+    """Return what decides a launch. Two kernels of one template differ in their knobs' names."""
+    figures = plan.tiling_key, plan.block_dim, plan.workspace_bytes
+    return plan.op, plan.template, *figures, plan.fields, *plan.knobs
+
+
+def _fault_on(device: Device, run: Callable[[], object]) -> str | None:
+    try:
+        with device:
+            run()
+    except CompileError:
+        raise
+    except _REJECTIONS as error:
+        return rejection_for(error)
+    return None if device.time_us else "it launches nothing on the vector cores"
+
+
+def _timed_on(device: Device, run: Callable[[], object], index: int, point: Point) -> Timed:
+    if rejection := _fault_on(device, run):
+        return Candidate(point, rejected=rejection, index=index), ()
+    longest = max(device.launches, key=lambda launch: launch.time_us or 0)
+    candidate = Candidate(
+        params=point,
+        time_us=device.time_us,
+        bottleneck=longest.bottleneck,
+        template=longest.plan.template if longest.plan else None,
+        block_dim=longest.block_dim,
+        ub_bytes=max((buffer.offset + buffer.size for buffer in longest.ub), default=0),
+        data_dependent=any(launch.data_dependent for launch in device.launches),
+        index=index,
+    )
+    return candidate, coverage_of(device.launches)
 
 
 def labelled(socs: Socs) -> dict[str, Soc]:
@@ -216,10 +228,8 @@ def search(
         result = replace(result, interrupted=True)
     candidates.sort(key=_rank)
     if trial.shortcuts and _is_misjudged(result):
-        exact, tried = (
-            replace(trial, shortcuts=False),
-            sorted(candidates, key=lambda each: each.index),
-        )
+        exact = replace(trial, shortcuts=False)
+        tried = sorted(candidates, key=lambda each: each.index)
         points = (dict(each.params) for each in tried)
         return search(exact, count, points, executor, progress, confirm, partial_outputs)
     return result
