@@ -13,6 +13,8 @@ def padded(shape: Shape, rank: int) -> Shape:
 
 def broadcast_shape(shapes: Sequence[Shape]) -> Shape | None:
     """Return the shape that NumPy would broadcast these to; None if it would not."""
+    if len(set(shapes)) == 1:
+        return shapes[0]
     rank = max(map(len, shapes))
     axes = [set(axis) - {1} for axis in zip(*(padded(each, rank) for each in shapes), strict=True)]
     if any(len(extents) > 1 for extents in axes):

@@ -55,7 +55,7 @@ def launch_promoted(
     if output.size == 0:
         return output
     operands = [cast_to(program, value, dtype) for value in inputs]
-    result = Value("result", Spec(output.shape, dtype))
+    result = output if output.dtype is dtype else Value("result", Spec(output.shape, dtype))
     plan = program.plan(op, [value.spec for value in operands], [result.spec], attrs)
     program.launch(plan, operands, [result])
     return cast_into(program, result, output)
