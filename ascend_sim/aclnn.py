@@ -102,7 +102,7 @@ def _first_phase(name: str, op: Operator) -> Callable[..., tuple[int, int, aclOp
             call = op._plan([given[each] for each in own], {}, out)
         except SimError as error:
             return _failure(error), 0, None
-        return Status.SUCCESS.value, call.program.workspace_bytes, aclOpExecutor(op, call)
+        return Status.SUCCESS.value, call.program._workspace_bytes, aclOpExecutor(op, call)
 
     vars(get_workspace_size)["__signature__"] = signature
     get_workspace_size.__doc__ = (
@@ -120,7 +120,7 @@ def _second_phase(name: str, op: Operator) -> Callable[..., int]:
             live, call = _live(name, executor)
             if live._operator is not op:
                 raise AclnnError(f"{name}: the executor is one of {live._operator.name}")
-            _require_workspace(name, workspace, workspace_size, call.program.workspace_bytes)
+            _require_workspace(name, workspace, workspace_size, call.program._workspace_bytes)
             if not live._is_repeatable:
                 live._call = None
             call.run()

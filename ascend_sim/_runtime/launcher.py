@@ -179,7 +179,7 @@ def _run(
                 note_written(tensor.given)
         record.data_dependent = bool(shared.is_data_dependent)
         if device.timing and not (outcome.stopped or outcome.raised):
-            record.stores = stores_of(memory, outcome, has_places=device.check and block_dim > 1)
+            record._stores = stores_of(memory, outcome, has_places=device.check and block_dim > 1)
             results = np.frombuffer(words, numpy_layout(BlockResult))
             record.timing = estimate(
                 device.soc,

@@ -40,7 +40,7 @@ class Launch:
     """The shape and type of each tensor argument but the workspace."""
     written: frozenset[str] = field(default=frozenset(), repr=False)
     """The names of the tensors that the kernel stored to."""
-    stores: Mapping[str, Stores] = field(default_factory=dict, repr=False, compare=False)
+    _stores: Mapping[str, Stores] = field(default_factory=dict, repr=False, compare=False)
     findings: tuple[Finding, ...] = ()
     ub: tuple[UbBuffer, ...] = field(default=(), repr=False)
     """The buffers of block 0."""

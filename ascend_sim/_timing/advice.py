@@ -30,11 +30,9 @@ class Figures(Protocol):
     def core_us(self) -> tuple[float, ...]: ...
     @property
     def cores(self) -> int: ...
-    @property
-    def circumstances(self) -> Circumstances: ...
 
 
-def advise(timing: Figures) -> str:
+def advise(timing: Figures, facts: Circumstances) -> str:
     bottleneck, cores = timing.bottleneck, len(timing.core_us)
     if bottleneck in timing.pipe_us:
         if timing.load_balance < _BALANCED:
@@ -49,18 +47,18 @@ def advise(timing: Figures) -> str:
             overlaps = sum(timing.pipe_us.values()) > _CONCURRENT * mean_us
             remedy = (
                 "look in the trace for the barriers and flags that hold them, or try another tile"
-                if timing.circumstances.has_spare_buffers or overlaps
+                if facts.has_spare_buffers or overlaps
                 else "use double buffering"
             )
             return (
                 f"The busiest pipe works only {share:.0%} of the time, so the pipes wait for "
                 f"each other: {remedy}."
             )
-    return _for_bottleneck(timing)
+    return _for_bottleneck(timing, facts)
 
 
-def _for_bottleneck(timing: Figures) -> str:
-    facts, cores = timing.circumstances, len(timing.core_us)
+def _for_bottleneck(timing: Figures, facts: Circumstances) -> str:
+    cores = len(timing.core_us)
     fewer_blocks = "use fewer blocks, or " if cores > 1 else ""
     more_cores = ", or use more cores" if cores < timing.cores else ""
     bypass = "" if facts.bypasses_l2 else ", or bypass L2 for data that is read once"

@@ -49,9 +49,9 @@ class Timing:
     is_validated: bool
     """Whether the model was compared with measurements of this SoC, of kernels made of these
     instructions, and of both shorter and longer launches."""
-    is_stand_in: bool = False
+    _is_stand_in: bool = field(default=False, repr=False)
     """Whether the kernel is a built-in, which stands in for the vendor's."""
-    circumstances: Circumstances = field(default=Circumstances(), repr=False)
+    _circumstances: Circumstances = field(default=Circumstances(), repr=False)
     shares: Array = field(repr=False, compare=False)
     """For each block: where in the largest tensor it starts and ends, and the bytes it moves."""
     trace: Trace = field(repr=False, compare=False)
@@ -65,7 +65,7 @@ class Timing:
     @property
     def range_us(self) -> tuple[float, float]:
         """Where a measurement is likely to fall, judging by the errors on kernels of this kind."""
-        otherwise = STAND_IN_RANGE if self.is_stand_in else EXTRAPOLATED_RANGE
+        otherwise = STAND_IN_RANGE if self._is_stand_in else EXTRAPOLATED_RANGE
         low, high = VALIDATED_RANGE if self.is_validated else otherwise
         return low * self.time_us, high * self.time_us
 
@@ -95,7 +95,7 @@ class Timing:
 
     @property
     def advice(self) -> str:
-        return advise(self)
+        return advise(self, self._circumstances)
 
     def __str__(self) -> str:
         pipes = ", ".join(f"{name} {time:.2f}" for name, time in self.pipe_us.items())
@@ -245,8 +245,8 @@ def estimate(
         roofline_us=float(roofline),
         cores=soc.cores,
         is_validated=not is_extrapolated and _is_like_a_measurement(soc, blocks, time_us),
-        is_stand_in=is_extrapolated,
-        circumstances=Circumstances(
+        _is_stand_in=is_extrapolated,
+        _circumstances=Circumstances(
             has_spare_buffers=has_spare_buffers,
             has_bank_conflicts="register_vector_unit" not in soc.features,
             bypasses_l2=any(tensor.bypassed for tensor in tensors),

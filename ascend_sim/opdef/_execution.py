@@ -39,10 +39,10 @@ class Execution:
 
     def run(self, results: Sequence[Value]) -> list[Held]:
         self._results = results
-        for value in self._program.zeroed_outputs:
+        for value in self._program._zeroed_outputs:
             if not isinstance(place := self._place_for(value), Spec):
                 array_of(place)[...] = 0
-        for step in self._program.steps:
+        for step in self._program._steps:
             self._run_step(step)
         delivered = [self._deliver(value) for value in results]
         self._scratch.give_back()
@@ -107,7 +107,7 @@ class Execution:
         return result
 
     def _run_kernel(self, op: KernelOp, plan: Plan, tensors: Sequence[Any]) -> None:
-        dispatch = op.dispatch(plan)
+        dispatch = op._dispatch(plan)
         reserved = self._program.soc.sys_workspace_bytes if plan.has_system_workspace else 0
         size = max(plan.workspace_bytes - reserved, 0)
         workspace = Spec(size, UINT8) if self._shape_only else self._scratch.borrow(size)

@@ -148,7 +148,7 @@ class KernelOp:
         why = ": ".join(filter(None, [f"With the knobs {settings}", plan.why]))
         return replace(plan, origin="custom", why=why)
 
-    def dispatch(self, plan: Plan) -> Dispatch:
+    def _dispatch(self, plan: Plan) -> Dispatch:
         if not self.is_pure:
             return self._dispatched(plan)
         key = id(self), id(plan)

@@ -110,7 +110,7 @@ class Operator:
             if name in self._new_outputs
         ]
         with Device(soc, tiling=knobs) as device:
-            plans = self._plan(inputs, attrs or {}, tuple(new) or None).program.main_plans
+            plans = self._plan(inputs, attrs or {}, tuple(new) or None).program._main_plans
         if not plans:
             raise TilingError(
                 f"this call of {self.name} launches no tiled kernel on {device.soc.name}"

@@ -97,18 +97,18 @@ class Program:
         self.name = name
         self.device = device
         self.soc = device.soc
-        self.steps: list[Step] = []
-        self.zeroed_outputs: list[Value] = []
-        self.main_plans: list[Plan] = []
+        self._steps: list[Step] = []
+        self._zeroed_outputs: list[Value] = []
+        self._main_plans: list[Plan] = []
         self._given_outputs = given_outputs
         self._ops: dict[str, KernelOp] = {}
 
     @property
-    def workspace_bytes(self) -> int:
+    def _workspace_bytes(self) -> int:
         """What aclnn asks its caller for: the temporaries, and the largest kernel's scratch."""
-        used = {value for step in self.steps for value in step.values}
+        used = {value for step in self._steps for value in step.values}
         temporaries = (value for value in used if value.given is None or not value.is_contiguous)
-        scratch = max((step.plan.workspace_bytes for step in self.steps if step.plan), default=0)
+        scratch = max((step.plan.workspace_bytes for step in self._steps if step.plan), default=0)
         return scratch + sum(round_up(value.spec.nbytes + 32, 512) for value in temporaries)
 
     def refusal(self, reason: str, status: Status = Status.ERR_PARAM_INVALID) -> AclnnError:
@@ -150,7 +150,7 @@ class Program:
 
     def zeroed(self, output: Value) -> Value:
         """Let an output that no element contributes to hold zeros, with no launch."""
-        self.zeroed_outputs.append(output)
+        self._zeroed_outputs.append(output)
         return output
 
     def redirect(self, temporary: Value, output: Value) -> Value:
@@ -159,15 +159,15 @@ class Program:
         def swapped(operands: Sequence[Operand]) -> list[Any]:
             return map_values(lambda value: output if value is temporary else value, operands)
 
-        self.zeroed_outputs = swapped(self.zeroed_outputs)
-        self.steps = [
+        self._zeroed_outputs = swapped(self._zeroed_outputs)
+        self._steps = [
             replace(
                 step,
                 inputs=swapped(step.inputs),
                 outputs=swapped(step.outputs),
                 updates=swapped(step.updates),
             )
-            for step in self.steps
+            for step in self._steps
         ]
         return output
 
@@ -203,7 +203,7 @@ class Program:
             elif chosen != plan:
                 plan = replace(chosen, origin="custom")
         if is_main:
-            self.main_plans.append(plan)
+            self._main_plans.append(plan)
         return plan
 
     def launch(
@@ -220,7 +220,7 @@ class Program:
         """
         if plan.op not in self._ops:
             raise TilingError(f"{self.name}: the plan of {plan.op} must come from program.plan")
-        self.steps.append(Step(plan.op, inputs, outputs, updates, plan, self._ops[plan.op]))
+        self._steps.append(Step(plan.op, inputs, outputs, updates, plan, self._ops[plan.op]))
 
     def on_aicpu(
         self,
@@ -230,4 +230,4 @@ class Program:
         outputs: Sequence[Value],
     ) -> None:
         """Add work that the vendor sends to the AI CPU: `compute(*inputs, *outputs)` on arrays."""
-        self.steps.append(Step(name, inputs, outputs, compute=compute))
+        self._steps.append(Step(name, inputs, outputs, compute=compute))

@@ -53,7 +53,7 @@ class CheckedOperator:
             parts.append(f"No call reached the keys {', '.join(map(str, self.unreached_keys))}.")
         return "\n".join(filter(None, parts))
 
-    def document(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         pairs = zip(self.findings, self.reproductions, strict=True)
         fields = {name: value for name, value in vars(self).items() if name != "reproductions"}
         findings = [asdict(finding) | {"reproduce": command} for finding, command in pairs]

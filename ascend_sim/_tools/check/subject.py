@@ -60,9 +60,9 @@ class Subject:
             self.refusal = error
             self.first_refusal = self.first_refusal or error
             return None
-        if not checked.program.main_plans:
+        if not checked.program._main_plans:
             return None
-        (plan,) = checked.program.main_plans
+        (plan,) = checked.program._main_plans
         assert isinstance(plan, FolderPlan)
         specs = map_values(lambda value: value.spec, checked.results)
         named = dict(zip(self.op._traits.outputs, specs, strict=True))

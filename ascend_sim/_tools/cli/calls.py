@@ -54,7 +54,7 @@ def plan(
         operator = options.operator_from(op, soc, include_dirs, defines)
         arguments = for_planning(operator, options.call_from(operator, assignments, shape, dtype))
         with device:
-            plans = [step.plan for step in operator._plan((), arguments, None).program.steps]
+            plans = [step.plan for step in operator._plan((), arguments, None).program._steps]
     if json:
         launches = [plan_document(each) if each else {"unit": "aicpu"} for each in plans]
         show_json({"op": op, "soc": device.soc.name, "plans": launches})

@@ -112,7 +112,7 @@ def check(
     if sarif:
         result.save_sarif(sarif)
     if json:
-        show_json({"ok": result.ok, "operators": [each.document() for each in result.operators]})
+        show_json({"ok": result.ok, "operators": [each.as_dict() for each in result.operators]})
     else:
         say(result.summary, "green" if result.ok else "red")
     return result.ok

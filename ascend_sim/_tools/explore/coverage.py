@@ -29,10 +29,10 @@ Coverage: TypeAlias = tuple[Covered, ...]
 def coverage_of(launches: Iterable[Launch]) -> Coverage:
     found: dict[Tensor, Covered] = {}
     for launch in launches:
-        for name in filter(launch.stores.__contains__, launch.tensors):
+        for name in filter(launch._stores.__contains__, launch.tensors):
             tensor = Tensor(launch.name if launch.plan else "", name, launch.tensors[name])
             _, size, is_dependent = found.get(tensor, (tensor, 0, False))
-            size = min(size + launch.stores[name].covered, tensor.spec.nbytes)
+            size = min(size + launch._stores[name].covered, tensor.spec.nbytes)
             found[tensor] = Covered(tensor, size, is_dependent or launch.data_dependent)
     return tuple(found.values())
 

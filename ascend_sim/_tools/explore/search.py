@@ -89,7 +89,7 @@ class Trial:
             raise
         except _REJECTIONS as error:
             return Candidate(point, rejected=rejection_for(error), index=index), ()
-        key = exact_text(list(map(_work_of, call.program.main_plans)))
+        key = exact_text(list(map(_work_of, call.program._main_plans)))
         if known := self._known.get(key):
             candidate, coverage = known
             return replace(candidate, params=point, index=index), coverage

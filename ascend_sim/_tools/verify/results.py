@@ -54,7 +54,7 @@ class Verification:
         return sum(case.status == "inconclusive" for case in self.cases)
 
     @property
-    def checked_nothing(self) -> bool:
+    def _checked_nothing(self) -> bool:
         """Whether no case got a verdict, or was at least run under the sanitizer by design."""
         return all(
             case.status == "inconclusive" or (case.status == "skipped" and case.time_us is None)
@@ -63,7 +63,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
-        return not (self.failed or self.checked_nothing)
+        return not (self.failed or self._checked_nothing)
 
     def as_dict(self) -> dict[str, Any]:
         names = ("ok", "passed", "passed_by_bound", "failed", "skipped", "inconclusive")
@@ -88,7 +88,7 @@ class Verification:
     def __str__(self) -> str:
         text = f"{self.passed} passed, {self.failed} failed, {self.skipped} skipped"
         text += f", {self.inconclusive} inconclusive" if self.inconclusive else ""
-        if self.cases and self.checked_nothing:
+        if self.cases and self._checked_nothing:
             text += f"\nnothing was checked: {self.cases[0].reason}"
         return text
 
