@@ -33,15 +33,12 @@ from ascend_sim.opdef import (
     Traits,
     Value,
 )
-from ascend_sim.opdef._define import exact_arrays
+from ascend_sim.opdef._define import by_position, definition_of, tensor_parameter
 from ascend_sim.opdef._names import plain
-from ascend_sim.opdef._operator import LooseSignature
 from ascend_sim.opdef._program import Operand, map_values, values_in
 
 if TYPE_CHECKING:
     from ascend_sim._folders.kernel import Kernels
-
-_ORDINARY = inspect.Parameter.POSITIONAL_OR_KEYWORD
 
 
 def _integer(value: Any) -> int:
@@ -52,16 +49,21 @@ def _integer(value: Any) -> int:
     return whole
 
 
+_CONVERSIONS: dict[str, Callable[[Any], Any]] = {
+    "Bool": bool,
+    "Int": _integer,
+    "Float": float,
+    "String": str,
+}
+
+
 def _converted(kind: str, value: Any) -> Any:
     if kind.startswith("List"):
         items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         return [_converted(kind.removeprefix("List"), item) for item in items]
     if kind == "String" and not isinstance(value, str):
         raise TypeError
-    convert: Callable[[Any], Any] = {"Bool": bool, "Int": _integer, "Float": float, "String": str}[
-        kind
-    ]  # type: ignore[assignment]
-    return convert(value)
+    return _CONVERSIONS[kind](value)
 
 
 class FolderOperator:
@@ -161,55 +163,35 @@ def _is_writable(value: Value) -> bool:
     return value.has_data and value.is_contiguous and array_of(value.given).flags.writeable
 
 
-def _parameters(inputs: Iterable[Port], attributes: Iterable[Attribute]) -> list[inspect.Parameter]:
-    parameters = [inspect.Parameter("_program", inspect.Parameter.POSITIONAL_ONLY)]
-    for port in inputs:
-        hint: Any = list[Value] if port.is_list else Value
-        options = (
-            {"default": None, "annotation": hint | None}
-            if port.is_optional
-            else {"annotation": hint}
-        )
-        parameters.append(inspect.Parameter(port.name, _ORDINARY, **options))
-    for each in attributes:
-        default = inspect.Parameter.empty if each.is_required else each.default
-        hint = str if each.is_required and each.kind == "String" else inspect.Parameter.empty
-        parameters.append(inspect.Parameter(each.name, _ORDINARY, default=default, annotation=hint))
-    return parameters
+def _parameter(attribute: Attribute) -> inspect.Parameter:
+    absent = inspect.Parameter.empty
+    return inspect.Parameter(
+        attribute.name,
+        inspect.Parameter.POSITIONAL_OR_KEYWORD,
+        default=absent if attribute.is_required else attribute.default,
+        annotation=str if attribute.is_required and attribute.kind == "String" else absent,
+    )
 
 
 def operator_of(
     source: FolderOperator, soc: Soc, reference: Callable[..., Any] | None = None, **traits: Any
 ) -> Operator:
     """Make the operator, with the parameters that it has on a chip."""
-    prototype = source.build(soc).prototype
-
-    def definition(program: Program, /, **arguments: Any) -> tuple[Operand, ...]:
-        return source.define(program, arguments)
-
-    def expect(*arguments: Any) -> Any:
-        assert reference is not None
-        tensors, attrs = arguments[: len(prototype.inputs)], arguments[len(prototype.inputs) :]
-        names = [each.name for each in prototype.attributes]
-        return reference(*map(exact_arrays, tensors), **dict(zip(names, attrs, strict=True)))
-
-    vars(definition)["__signature__"] = LooseSignature(
-        _parameters(prototype.inputs, prototype.attributes)
-    )
+    prototype, folder = source.build(soc).prototype, source.folder.path.name
+    is_named_by_folder = folder.islower() and plain(folder) == plain(prototype.name)
+    name = folder if is_named_by_folder else snake_case(prototype.name)
+    tensors = [
+        tensor_parameter(each.name, each.is_list, each.is_optional) for each in prototype.inputs
+    ]
+    attrs = list(map(_parameter, prototype.attributes))
+    definition = definition_of(name, [*tensors, *attrs], source.define)
     vars(definition)["_spelling"] = f"{source.folder.path}:{prototype.name}"
-    folder = source.folder.path.name
-    name = (
-        folder
-        if folder.islower() and plain(folder) == plain(prototype.name)
-        else snake_case(prototype.name)
-    )
-    definition.__name__ = definition.__qualname__ = name
     usual = next((each for column in prototype.columns for each in column.dtypes), Example.dtype)
     settings: dict[str, Any] = {
         "outputs": tuple(port.name for port in prototype.outputs),
         "output_lists": tuple(port.name for port in prototype.outputs if port.is_list),
         "aclnn_name": prototype.name,
-        "reference": expect if reference else None,
+        "reference": by_position(reference, [each.name for each in attrs]) if reference else None,
         "example": Example(dtype=usual, tensors=partial(_example_tensors, prototype)),
         "value_inputs": tuple(
             prototype.inputs[index].name for index in sorted(prototype.value_inputs)

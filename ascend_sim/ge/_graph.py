@@ -23,8 +23,9 @@ from ascend_sim._base.tensors import (
 from ascend_sim.ge._built_ins import PROTOTYPES
 from ascend_sim.ge._forms import Form, merged, misfit, partial_shape
 from ascend_sim.ge._probing import prototype_of
-from ascend_sim.ge._prototypes import Prototype, each_of, flattened, plain_name
+from ascend_sim.ge._prototypes import Prototype, each_of, flattened
 from ascend_sim.opdef import Operator, installed_operator
+from ascend_sim.opdef._names import plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +52,7 @@ class Graph:
 
     def __init__(self, name: str = "graph", *, ops: Iterable[Operator] = ()) -> None:
         self.name = name
-        self._own = {plain_name(op.name): op for op in ops}
+        self._own = {plain(op.name): op for op in ops}
         self._names: set[str] = set()
         self._nodes: set[Node] = set()
         self._data: list[Node] = []
@@ -151,9 +152,9 @@ class Graph:
             return prototype_of(kind)
         if not isinstance(kind, str):
             raise UsageError("an operator is an IR name or a sim.Operator")
-        if kind in PROTOTYPES and plain_name(kind) not in self._own:
+        if kind in PROTOTYPES and plain(kind) not in self._own:
             return PROTOTYPES[kind]
-        if op := self._own.get(plain_name(kind)) or installed_operator(kind):
+        if op := self._own.get(plain(kind)) or installed_operator(kind):
             return prototype_of(op)
         known = [*sorted(PROTOTYPES), *(op.name for op in self._own.values())]
         near = difflib.get_close_matches(kind, known, n=1)

@@ -28,11 +28,6 @@ class Prototype:
         return [name for name in self.outputs if name in self.inputs]
 
 
-def plain_name(name: str) -> str:
-    """Return what an operator's names in snake case and in camel case have in common."""
-    return name.replace("_", "").lower()
-
-
 def each_of(function: Callable[[Any], Any], operand: Any) -> Any:
     """Apply a function to a tensor or to each of a list, and leave an absent one absent."""
     if isinstance(operand, list | tuple):

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from ascend_sim._base.spec import Spec
 from ascend_sim._base.tensors import in_device_layout, is_tensor, spec_of
 from ascend_sim._reference.expected import widened
 from ascend_sim.opdef._kernel_ops import KernelOp, Kernels, is_kernel
-from ascend_sim.opdef._operator import LooseSignature, Operator
+from ascend_sim.opdef._operator import Definition, LooseSignature, Operator
 from ascend_sim.opdef._program import Operand, Program, Value, map_values, values_in
 from ascend_sim.opdef._request import Request
 from ascend_sim.opdef._traits import Example, Traits
@@ -39,12 +40,39 @@ class _Port(NamedTuple):
         required = str(text).removesuffix("?")
         return cls(required.removesuffix("[]"), required.endswith("[]"), required != text)
 
-    @property
-    def parameter(self) -> inspect.Parameter:
-        hint: Any = list[Value] if self.is_list else Value
-        if self.is_optional:
-            return inspect.Parameter(self.name, _ORDINARY, default=None, annotation=hint | None)
-        return inspect.Parameter(self.name, _ORDINARY, annotation=hint)
+
+def tensor_parameter(name: str, is_list: bool, is_optional: bool) -> inspect.Parameter:
+    hint: Any = list[Value] if is_list else Value
+    if is_optional:
+        return inspect.Parameter(name, _ORDINARY, default=None, annotation=hint | None)
+    return inspect.Parameter(name, _ORDINARY, annotation=hint)
+
+
+def definition_of(
+    name: str,
+    parameters: Sequence[inspect.Parameter],
+    build: Callable[[Program, Mapping[str, Any]], tuple[Operand, ...]],
+) -> Definition:
+    """Return a definition that has these parameters, and hands them to `build` by name."""
+
+    def definition(program: Program, /, **arguments: Any) -> tuple[Operand, ...]:
+        return build(program, arguments)
+
+    first = inspect.Parameter("_program", inspect.Parameter.POSITIONAL_ONLY)
+    vars(definition)["__signature__"] = LooseSignature([first, *parameters])
+    definition.__name__ = definition.__qualname__ = name
+    return definition
+
+
+def by_position(reference: Callable[..., Any], attrs: Sequence[str]) -> Callable[..., Any]:
+    """Adapt a reference that takes exact arrays and named attributes to what `Traits` holds."""
+
+    def expect(*arguments: Any) -> Any:
+        inputs = len(arguments) - len(attrs)
+        named = dict(zip(attrs, arguments[inputs:], strict=True))
+        return reference(*map(exact_arrays, arguments[:inputs]), **named)
+
+    return expect
 
 
 def _attribute(name: str, default: object) -> inspect.Parameter:
@@ -64,7 +92,6 @@ class _OneLaunch:
     outputs: Sequence[_Port]
     attrs: Sequence[str]
     infer: Callable[..., Any]
-    reference: Callable[..., Any] | None
     dtypes: Mapping[Arch, tuple[DType, ...]] | None
     value_inputs: Sequence[str]
 
@@ -131,13 +158,6 @@ class _OneLaunch:
             )
         return updated
 
-    def expect(self, *arguments: Any) -> Any:
-        assert self.reference is not None
-        tensors, attrs = arguments[: len(self.inputs)], arguments[len(self.inputs) :]
-        return self.reference(
-            *map(exact_arrays, tensors), **dict(zip(self.attrs, attrs, strict=True))
-        )
-
 
 def _shown(items: Iterable[object]) -> str:
     return ", ".join(map(str, items)) or "nothing"
@@ -191,23 +211,17 @@ def define_op(
     _check_functions(name, ins, outs, attrs, infer, tile, kernel, reference)
     types = _by_arch(dtypes)
     parts = _OneLaunch(
-        KernelOp(name, tile, kernel), ins, outs, list(attrs), infer, reference, types, value_inputs
+        KernelOp(name, tile, kernel), ins, outs, list(attrs), infer, types, value_inputs
     )
-
-    def definition(program: Program, /, **arguments: Any) -> tuple[Operand, ...]:
-        return parts.build(program, arguments)
-
-    parameters = [port.parameter for port in ins] + [_attribute(*each) for each in attrs.items()]
-    first = inspect.Parameter("_program", inspect.Parameter.POSITIONAL_ONLY)
-    vars(definition)["__signature__"] = LooseSignature([first, *parameters])
-    definition.__name__ = definition.__qualname__ = name
+    parameters = [*starmap(tensor_parameter, ins), *starmap(_attribute, attrs.items())]
+    definition = definition_of(name, parameters, parts.build)
     definition.__module__ = sys._getframe(1).f_globals.get("__name__", "__main__")
     usual = next((each[0] for each in (types or {}).values() if each), Example.dtype)
     traits = Traits(
         outputs=tuple(port.name for port in outs),
         output_lists=tuple(port.name for port in outs if port.is_list),
         dtypes=types,
-        reference=parts.expect if reference else None,
+        reference=by_position(reference, list(attrs)) if reference else None,
         tolerance=tolerance,
         example=example or Example(dtype=usual),
         value_inputs=tuple(value_inputs),

@@ -13,10 +13,11 @@ from ascend_sim._base.spec import Spec
 from ascend_sim._tools.calibrate.summaries import Call
 from ascend_sim.ge._built_ins import PAD_MODES, PROTOTYPES
 from ascend_sim.ge._probing import prototype_of
-from ascend_sim.ge._prototypes import Prototype, plain_name
+from ascend_sim.ge._prototypes import Prototype
 from ascend_sim.opdef import Operator
+from ascend_sim.opdef._names import plain
 
-_BUILT_IN = {plain_name(name): prototype for name, prototype in PROTOTYPES.items()}
+_BUILT_IN = {plain(name): prototype for name, prototype in PROTOTYPES.items()}
 _UNRECORDED = {
     "PadV3Grad": "its mode",
     "NLLLossGrad": "its targets",
@@ -27,8 +28,8 @@ _ADAM_W_INPUTS = 5
 
 def replay_of(call: Call, own: Iterable[Operator]) -> Callable[[], object]:
     """Return a function that launches a call shape-only, or raise `UsageError`."""
-    wanted = plain_name(call.op_type)
-    if op := next((each for each in own if plain_name(each.name) == wanted), None):
+    wanted = plain(call.op_type)
+    if op := next((each for each in own if plain(each.name) == wanted), None):
         return _with(prototype_of(op), call.inputs)
     if (prototype := _BUILT_IN.get(wanted)) is None:
         raise UsageError("there is no such operator; give yours with ops= or --op")

@@ -5,11 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.tensors import spec_of
-from ascend_sim._tools.calls import as_tensor, each_of
+from ascend_sim._tools.calls import each_of
 from ascend_sim._tools.check import unit_tests
 from ascend_sim._tools.check.calls import Call, specs_in
 from ascend_sim._tools.check.subject import Subject
@@ -55,5 +52,5 @@ def _case_calls(subject: Subject, file: Path) -> Iterator[Call]:
 
 def _operand(given: Any, is_needed: bool) -> Any:
     if is_needed and isinstance(given, Recipe) and given.spec.size <= _MAX_KEPT_VALUES:
-        return as_tensor(given.draw(given.spec, np.random.default_rng(0)), given.spec.dtype)
-    return each_of(Recipe, lambda recipe: spec_of(recipe.spec), given)
+        return given.tensor()
+    return each_of(Recipe, lambda recipe: recipe.spec, given)

@@ -8,14 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
-
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Shape, Spec
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import is_tensor, spec_of
-from ascend_sim._tools.calls import as_tensor, each_of, example_call, with_labels
+from ascend_sim._tools.calls import each_of, example_call, with_labels
 from ascend_sim._tools.verify.cases import OperatorCase, Operators, Recipe, Skip
 from ascend_sim._tools.verify.files import read_entries, text_of
 from ascend_sim.opdef import Operator
@@ -79,15 +77,14 @@ def _cases(op: Operator, path: Path) -> Iterator[Arguments]:
             raise UsageError(f"{entry.file}, {entry.place}: {error}") from None
         if isinstance(case, OperatorCase) and case.op is op and not case.expects_error:
             arguments = op._bind((), case.arguments).items()
-            yield {n: each_of(Recipe, _drawn if n in steering else _spec, v) for n, v in arguments}
+            yield {
+                n: each_of(Recipe, Recipe.tensor if n in steering else _spec, v)
+                for n, v in arguments
+            }
 
 
 def _spec(recipe: Recipe) -> Spec:
     return recipe.spec
-
-
-def _drawn(recipe: Recipe) -> Any:
-    return as_tensor(recipe.draw(recipe.spec, np.random.default_rng(0)), recipe.spec.dtype)
 
 
 def _profiled(

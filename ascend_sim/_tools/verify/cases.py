@@ -9,8 +9,9 @@ import numpy as np
 
 from ascend_sim._base.soc import Soc
 from ascend_sim._base.spec import Spec
-from ascend_sim._base.tensors import Array
+from ascend_sim._base.tensors import Array, Tensor
 from ascend_sim._reference.standards import Standard
+from ascend_sim._tools.calls import as_tensor
 from ascend_sim._tools.catalogue import BUILT_IN
 from ascend_sim.opdef import Operator, installed_operator
 from ascend_sim.opdef._installed import installed_names
@@ -40,6 +41,10 @@ class Recipe:
 
     spec: Spec
     draw: Draw
+
+    def tensor(self, rng: np.random.Generator | None = None) -> Tensor:
+        values = self.draw(self.spec, rng or np.random.default_rng(0))
+        return as_tensor(np.asarray(values), self.spec.dtype)
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,8 @@ import numpy as np
 from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
 from ascend_sim._base.soc import SOCS, Soc, load_soc
 from ascend_sim._base.soc import soc as look_up_soc
-from ascend_sim._base.tensors import Tensor
 from ascend_sim._runtime.device import Device
-from ascend_sim._tools.calls import as_tensor, each_of, run_beside_reference
+from ascend_sim._tools.calls import each_of, run_beside_reference
 from ascend_sim._tools.catalogue import resolve_operator, spelling_of
 from ascend_sim._tools.verify import tilings
 from ascend_sim._tools.verify.cases import (
@@ -149,11 +148,7 @@ class Runner:
 
     @staticmethod
     def _drawn(case: OperatorCase, names: Collection[str]) -> dict[str, Any]:
-        rng = np.random.default_rng(case.seed)
-
-        def draw(recipe: Recipe) -> Tensor:
-            return as_tensor(np.asarray(recipe.draw(recipe.spec, rng)), recipe.spec.dtype)
-
+        draw = partial(Recipe.tensor, rng=np.random.default_rng(case.seed))
         return {
             name: each_of(Recipe, draw, value)
             for name, value in case.arguments.items()
