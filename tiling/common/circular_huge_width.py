@@ -8,6 +8,7 @@ from ascend_sim.opdef import (
     Plan,
     Request,
     Spec,
+    ceil_div,
     core_choices,
     fields_of,
     round_down,
@@ -55,10 +56,10 @@ def tile(request: Request, x: Spec, axes: tuple[Axis, Axis, Axis], tiling_key: i
     tile_elems = request.tile_elems(largest, BLOCK_BYTES // size)
     request.require_fit(max(tile_elems, BLOCK_BYTES) * per_elem)
 
-    rows_per_core = math.ceil(rows / request.cores)
-    bands = math.ceil(rows / rows_per_core)
-    columns = round_up(math.ceil(width.unpadded / (request.cores // bands)), _STRIP_BYTES // size)
-    strips = math.ceil(width.unpadded / columns)
+    rows_per_core = ceil_div(rows, request.cores)
+    bands = ceil_div(rows, rows_per_core)
+    columns = round_up(ceil_div(width.unpadded, request.cores // bands), _STRIP_BYTES // size)
+    strips = ceil_div(width.unpadded, columns)
     extents = depth.extent, height.extent, width.extent
     pads = (pad for axis in (depth, height, width) for pad in axis[1:])
     tiling = Tiling._make((*extents, *pads, rows, rows_per_core, columns, tile_elems, buffers))

@@ -20,13 +20,11 @@ def suits_replication(arch: Arch, x: Spec, pads: Pads) -> bool:
     )
 
 
-@operator(Traits(aclnn_name=None, outputs=("y",), dtypes={Arch.A950: DTYPES_950}))
+@operator(Traits(outputs=("y",), dtypes={Arch.A950: DTYPES_950}))
 def pad_v3_grad_replication(program: Program, x: Value, paddings: list[int]) -> Value:
     """The gradient of edge padding, where `suits_replication` holds."""
     y = program.output("y", Spec(infer_shape(x.shape, paddings, True), x.dtype))
-    inputs = [Spec(x.shape, x.dtype), Spec(len(paddings), INT64)]
+    inputs = [x.spec, Spec(len(paddings), INT64)]
     op = KERNEL_OPS["pad_v3_grad_replication"]
-    program.launch(
-        program.plan(op, inputs, [Spec(y.shape, y.dtype)], {"paddings": paddings}), [x], [y]
-    )
+    program.launch(program.plan(op, inputs, [y.spec], {"paddings": paddings}), [x], [y])
     return y
