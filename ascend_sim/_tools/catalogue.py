@@ -9,13 +9,15 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 from ascend_sim import ops
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim.opdef import Operator, installed_operator
 from ascend_sim.opdef._installed import installed_names
 from ascend_sim.opdef._names import plain
+
+Ops: TypeAlias = Operator | str | Iterable[Operator | str]
 
 BUILT_IN: dict[str, Operator] = {name: getattr(ops, name) for name in ops.__all__}
 
@@ -56,13 +58,23 @@ def resolve_operator(
     )
 
 
+def own_operators(given: Ops) -> dict[str, Operator]:
+    """Return the operators of an `ops=` argument, by their spelling on the command line."""
+    found = {}
+    for op in [given] if isinstance(given, str | Operator) else given:
+        if isinstance(op, str):
+            found[op] = resolve_operator(op)
+        elif isinstance(op, Operator):
+            found[_spelling_of(op)] = op
+        else:
+            raise UsageError(f"ops holds operators, not {op!r}")
+    return found
+
+
 def function_in(spelling: str) -> Callable[..., Any]:
     """Return the function that `file.py:name` means. The name is `reference` by default."""
-    file, _, name = (
-        f"{spelling}:reference".rpartition(":")
-        if spelling.endswith(".py")
-        else spelling.rpartition(":")
-    )
+    named = f"{spelling}:reference" if spelling.endswith(".py") else spelling
+    file, _, name = named.rpartition(":")
     function: Callable[..., Any] | None = getattr(_run_file(Path(file or spelling)), name, None)
     if not callable(function):
         raise UsageError(f"{file} has no function {name}")
@@ -77,7 +89,7 @@ def reference_in(folder: Path, op: str) -> Callable[..., Any] | None:
     return named.get(plain(op)) or named.get("reference")
 
 
-def spelling_of(op: Operator) -> str:
+def _spelling_of(op: Operator) -> str:
     """Return what `resolve_operator` would take for an operator, as far as that is known."""
     if spelling := getattr(op, "_spelling", None):
         return str(spelling)

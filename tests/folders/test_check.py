@@ -99,6 +99,16 @@ def test_a_failure_is_shrunk_and_its_line_reproduces_it(tmp_path):
     assert again["findings"][0]["message"] == operator.findings[0].message
 
 
+def test_the_line_that_reproduces_has_the_chip_and_the_rules_of_the_check(tmp_path):
+    options = {"soc": sim.soc(cores=4), "suppress": iter(["core-race"]), "pedantic": True}
+    operator = checked(tmp_path, ROUNDED_STORE, max_calls=12, **options)
+    assert "--soc YOUR_CARD.toml --suppress=core-race --pedantic" in operator.reproductions[0]
+    assert "core-race" not in {finding.kind for finding in operator.findings}
+    result = CliRunner().invoke(app, ["check", str(SCALE), "--suppress=races"])
+    assert result.exit_code == 2
+    assert "cannot suppress 'races'" in result.stderr
+
+
 def test_values_and_words_that_the_tiling_accepts_are_guessed():
     (row_head,) = sim.check(ROW_HEAD).operators
     assert (row_head.status, row_head.keys) == ("clean", [256, 262])

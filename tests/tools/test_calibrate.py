@@ -130,7 +130,7 @@ def test_a_profile_gives_one_card_however_it_is_saved(profile, tmp_path):
     ]
     (tmp_path / "PROF_1" / "output").mkdir(parents=True)
     saved(tmp_path / "PROF_1" / "output" / "op_summary_2026.csv", rows, "gbk")
-    real = sim.calibrate(tmp_path / "PROF_1", "A2", ops=[scaled])
+    real = sim.calibrate(tmp_path / "PROF_1", "A2", ops=scaled)
     assert (real.soc, sum(real.skipped.values())) == (clean.soc, len(others))
 
 

@@ -342,3 +342,13 @@ def test_the_command_that_reruns_a_case_names_the_card(tmp_path):
     path = write(tmp_path, "a.json", json.dumps([{"id": 4}]))
     assert f"--soc '{card}'" in run_command(path, "--soc", card).stdout
     assert "--soc YOUR_CARD.toml" in sim.verify(path, sim.load_soc(card)).cases[0].command
+
+
+def test_the_command_that_reruns_a_case_suppresses_the_same_findings(tmp_path):
+    path = write(tmp_path, "a.json", json.dumps([{"id": 4}]))
+    pattern = "core-race:my kernel.py:3"
+    command = sim.verify(path, suppress=pattern).cases[0].command
+    assert f"--suppress={pattern}" in shlex.split(command)
+    (parameter,) = testing.vendor_cases(path, suppress=pattern)
+    with pytest.raises(pytest.fail.Exception, match=f"--suppress={pattern}"):
+        parameter.values[0].check()

@@ -22,7 +22,7 @@ from ascend_sim._runtime.device import Device
 from ascend_sim._tools.calibrate.fitting import fit
 from ascend_sim._tools.calibrate.replays import replay_of
 from ascend_sim._tools.calibrate.summaries import Call, rows_in, summary_in
-from ascend_sim._tools.catalogue import resolve_operator
+from ascend_sim._tools.catalogue import Ops, own_operators
 from ascend_sim.opdef import Operator
 
 Launcher: TypeAlias = Callable[[], object]
@@ -107,7 +107,7 @@ def calibrate(
     soc: str | Soc = DEFAULT_SOC,
     *,
     l2: CacheState = "cold",
-    ops: Iterable[Operator | str] = (),
+    ops: Ops = (),
 ) -> Calibration:
     """Fit those of a chip's cost constants that the measurements determine.
 
@@ -119,7 +119,7 @@ def calibrate(
     """
     base, skipped = Device(soc, l2=l2).soc, Counter[str]()
     if isinstance(measurements, str | os.PathLike):
-        own = [resolve_operator(op) if isinstance(op, str) else op for op in ops]
+        own = list(own_operators(ops).values())
         rows = _from_summary(summary_in(Path(measurements)), base, l2, own, skipped)
     else:
         rows = [_from_pair(index, pair, base, l2) for index, pair in enumerate(measurements)]

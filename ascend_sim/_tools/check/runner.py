@@ -10,7 +10,6 @@ from typing import Any
 
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim._base.soc import DEFAULT_SOC, Soc
-from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._base.tables import FilePath
 from ascend_sim._folders.folder import Folder, operator_folders
 from ascend_sim._folders.loader import FolderOperator, operator_of
@@ -24,6 +23,7 @@ from ascend_sim._tools.check.examination import Examination
 from ascend_sim._tools.check.results import Check, CheckedOperator, Status
 from ascend_sim._tools.check.subject import Subject
 from ascend_sim._tools.executors import AnyExecutor, as_executor
+from ascend_sim._tools.reruns import chip_spelling, finding_flags
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,16 +45,10 @@ class Job:
         try:
             folder = Folder(path.resolve())
             if not folder.may_be_for(family):
-                return [
-                    _unchecked(
-                        path, "not-for-soc", f"its OpDef does not name {family.compute_unit}"
-                    )
-                ]
-            names = (
-                [self.name]
-                if self.name
-                else FolderOperator(folder, None, self.options).names(self.soc)
-            )
+                reason = f"its OpDef does not name {family.compute_unit}"
+                return [_unchecked(path, "not-for-soc", reason)]
+            source = FolderOperator(folder, None, self.options)
+            names = [self.name] if self.name else source.names(self.soc)
         except (SimError, OSError) as error:
             return [_unchecked(path, "not-built", str(error))]
         return [self._operator(path, folder, name, len(names) > 1) for name in names]
@@ -184,14 +178,16 @@ def check(
     """
     if max_calls < 1:
         raise UsageError(f"max_calls must be at least 1, not {max_calls}")
-    chip = Device(look_up_soc(soc), **device_options).soc
+    device = Device(soc, **device_options)
+    spelling = chip_spelling(device.soc)
+    flags = [] if spelling == DEFAULT_SOC else ["--soc", spelling]
     job = Job(
-        soc=chip,
+        soc=device.soc,
         options=Options.of(include_dirs, defines),
-        device_options=device_options,
+        device_options=device_options | {"suppress": device.suppress},
         max_calls=max_calls,
         reference=reference,
-        flags=() if chip.name == DEFAULT_SOC else ("--soc", chip.name),
+        flags=[*flags, *finding_flags(device.suppress, device.pedantic)],
     )
     folders = folders_under(paths)
     done = iter(range(1, len(folders) + 1))

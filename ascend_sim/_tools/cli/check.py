@@ -12,12 +12,13 @@ import typer
 
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.soc import DEFAULT_SOC
-from ascend_sim._runtime.device import usable_cpus
+from ascend_sim._runtime.device import Device, usable_cpus
 from ascend_sim._tools.calls import as_specs
 from ascend_sim._tools.catalogue import function_in
 from ascend_sim._tools.check.calls import MAX_CALLS, OUTPUT_PREFIX, Call
 from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.output import JsonFlag, console, progress_bar, say, show_json
+from ascend_sim._tools.reruns import finding_flags
 
 if TYPE_CHECKING:
     from ascend_sim._tools.check.results import CheckedOperator
@@ -70,17 +71,18 @@ def check(
     from ascend_sim._tools.check.runner import Job, folders_under, run_job
 
     folders = folders_under(paths)
+    device = Device(options.chip_from(soc), suppress=suppress or (), pedantic=pedantic)
     flags = [
         *(["--soc", soc] if soc != DEFAULT_SOC else []),
         *(["--reference", reference] if reference else []),
+        *finding_flags(device.suppress, pedantic),
     ]
-    flags += ["--pedantic"] * bool(pedantic)
     if reference:
         function_in(reference)
     job = Job(
-        soc=options.chip_from(soc),
+        soc=device.soc,
         options=Options.of(include_dirs or (), options.defines_from(defines)),
-        device_options={"suppress": suppress or (), "pedantic": pedantic},
+        device_options={"suppress": device.suppress, "pedantic": pedantic},
         max_calls=max_calls,
         reference=partial(_reference, reference) if reference else None,
         name=name,

@@ -8,9 +8,10 @@ from typing import Any
 import pytest
 
 from ascend_sim._base.soc import Soc
+from ascend_sim._tools.catalogue import Ops
 from ascend_sim._tools.verify.cases import Entry
 from ascend_sim._tools.verify.files import Paths
-from ascend_sim._tools.verify.runner import DEFAULT_MAX_ELEMENTS, Ops, Runner, selected
+from ascend_sim._tools.verify.runner import DEFAULT_MAX_ELEMENTS, Runner, selected
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,9 @@ def parameters(
     max_elements: int = DEFAULT_MAX_ELEMENTS,
     only: Collection[str] | None = None,
     ops: Ops = (),
+    suppress: str | Collection[str] = (),
 ) -> list[Any]:
-    runner = Runner.of(soc, max_elements, ops)
+    runner = Runner.of(soc, max_elements, ops, suppress)
     return [
         pytest.param(PytestCase(runner, entry), id=f"{Path(entry.file).stem}-{entry.name}")
         for entry in selected(paths, only)

@@ -2,19 +2,20 @@
 
 import shlex
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from ascend_sim._base.errors import AclnnError, KernelError, SimError, UsageError
-from ascend_sim._base.soc import SOCS, Soc, load_soc
+from ascend_sim._base.soc import Soc, load_soc
 from ascend_sim._base.soc import soc as look_up_soc
 from ascend_sim._runtime.device import Device
 from ascend_sim._tools.calls import each_of, run_beside_reference
-from ascend_sim._tools.catalogue import resolve_operator, spelling_of
+from ascend_sim._tools.catalogue import Ops, own_operators
+from ascend_sim._tools.reruns import chip_spelling, finding_flags
 from ascend_sim._tools.verify import tilings
 from ascend_sim._tools.verify.cases import (
     Entry,
@@ -36,8 +37,6 @@ from ascend_sim._tools.verify.verdicts import (
 from ascend_sim.opdef import Operator
 from ascend_sim.opdef._program import values_in
 
-Ops: TypeAlias = Operator | str | Iterable[Operator | str]
-
 DEFAULT_MAX_ELEMENTS = 1 << 24
 
 _UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
@@ -54,20 +53,19 @@ class Runner:
     suppress: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, soc: str | Soc | None, max_elements: int, ops: Ops) -> "Runner":
-        given = [ops] if isinstance(ops, str | Operator) else list(ops)
-        if wrong := [op for op in given if not isinstance(op, str | Operator)]:
-            raise UsageError(f"ops holds operators, not {wrong[0]!r}")
-        spelt = {
-            op if isinstance(op, str) else spelling_of(op): (
-                resolve_operator(op) if isinstance(op, str) else op
-            )
-            for op in given
-        }
+    def of(
+        cls, soc: str | Soc | None, max_elements: int, ops: Ops, suppress: str | Collection[str]
+    ) -> "Runner":
+        chip: Soc | None
         if isinstance(soc, str) and soc.lower().endswith(".toml"):
-            return cls(load_soc(soc), max_elements, spelt, soc)
-        chip = None if soc is None else look_up_soc(soc)
-        return cls(chip, max_elements, spelt, _spelling_of(chip) if chip else "")
+            chip, spelling = load_soc(soc), soc
+        elif soc is not None:
+            chip = look_up_soc(soc)
+            spelling = chip_spelling(chip)
+        else:
+            chip, spelling = None, ""
+        patterns = Device(suppress=suppress).suppress
+        return cls(chip, max_elements, own_operators(ops), spelling, patterns)
 
     def run(self, entry: Entry) -> CaseResult:
         result = partial(CaseResult, file=entry.file, name=entry.name, command=self._command(entry))
@@ -105,6 +103,7 @@ class Runner:
         words = ["ascend-sim", "verify", f"--case={entry.name}"]
         words += ["--soc", self.soc_spelling] if self.soc else []
         words += [f"--op={spelling}" for spelling in self.ops]
+        words += finding_flags(self.suppress)
         if self.max_elements != DEFAULT_MAX_ELEMENTS:
             words += ["--max-elements", str(self.max_elements)]
         return shlex.join([*words, *["--"] * entry.file.startswith("-"), entry.file])
@@ -171,11 +170,6 @@ def _is_accepted(case: OperatorCase, specs: Mapping[str, Any]) -> bool:
     return True
 
 
-def _spelling_of(chip: Soc) -> str:
-    """A chip with figures of its own has no name, so the reader must supply its card."""
-    return chip.name if chip in SOCS else "YOUR_CARD.toml"
-
-
 def selected(paths: Paths, only: Collection[str] | None) -> Sequence[Entry]:
     entries = read_entries(paths)
     names = {only} if isinstance(only, str) else set(map(str, only or ()))
@@ -202,7 +196,7 @@ def verify(
     `ops` are operators of your own, which cases name in snake case or in camel case. `soc` may be
     the path of a card. `suppress` is that of a `Device`.
     """
-    runner = replace(Runner.of(soc, max_elements, ops), suppress=Device(suppress=suppress).suppress)
+    runner = Runner.of(soc, max_elements, ops, suppress)
     entries = selected(paths, only)
     results = []
     for entry in entries:
