@@ -16,6 +16,9 @@ import ascend_sim as sim
 from ascend_sim import asc, ops
 from ascend_sim._tools.cli import app
 from ascend_sim._tools.tune import timers
+from ascend_sim._tools.tune.choices import Setting
+from ascend_sim._tools.tune.trees import Split
+from ascend_sim._tools.tune.workers import fingerprint
 from ascend_sim.kernels.common.moves import global_tensor, load, order, store
 
 SCALE = Path(__file__).parents[1] / "folders" / "ops" / "scale"
@@ -285,6 +288,37 @@ def test_calls_come_from_a_profile(tmp_path):
     assert rows[3]["count"] == 2
     with pytest.raises(sim.UsageError, match="has no call of mse_loss"):
         sim.tune(ops.mse_loss, tmp_path / "op_summary.csv")
+
+
+def test_a_profile_without_shapes_is_refused_with_the_remedy(tmp_path):
+    path = tmp_path / "op_summary.csv"
+    path.write_text("OP Type,Input Shapes,Input Data Types\nDouble,N/A,N/A\n")
+    with pytest.raises(sim.UsageError, match="row 2: the profile has no shapes"):
+        sim.tune(double, path)
+
+
+def test_the_command_takes_an_attribute_with_the_name_of_an_option(tmp_path):
+    (tmp_path / "seeded.py").write_text(
+        "from scaled_op import PARTS, sim\n"
+        "attrs = {'scale': 2.0, 'seed': 0}\n"
+        "parts = {'attrs': attrs, 'infer': lambda x, **_: x, 'reference': None}\n"
+        "seeded = sim.define_op('seeded', **PARTS | parts)\n"
+    )
+    shapes = [f"--shape={512 + n}" for n in range(8)]
+    words = ["tune", str(tmp_path / "seeded.py"), "seed=7", *shapes, "--knob=chunk=256"]
+    done = CliRunner().invoke(app, words)
+    assert done.exit_code == 0, done.output
+    assert "attr_seed 7" in " ".join(done.stdout.split())
+
+
+def test_a_knob_with_whole_and_fractional_values_is_a_double_in_cpp():
+    tree = Split("width", 64, (Setting("share", 0.5),), (Setting("share", 1),))
+    assert "std::optional<double> share_;" in replace(tuned(), _tree=tree).to_cpp()
+
+
+def test_a_journal_tells_runs_apart_by_the_outputs_that_may_be_partial():
+    whole = timers.Subject(double, {"x": sim.Spec((8, 16), "float32")}, sim.soc())
+    assert fingerprint(whole) != fingerprint(replace(whole, partial_outputs=["y"]))
 
 
 def test_calls_come_from_a_case_file(tmp_path):

@@ -21,7 +21,7 @@ _SPELLINGS = {
 }
 _UNITS = ("task type", "accelerator core")
 _ABSENT = ("dt_undefined", "undefined", "null", "")
-_NO_SHAPES = "the profile has no shapes for it; record them, with --task-time=l1 or level 1"
+NO_SHAPES = "the profile has no shapes for it; record them, with --task-time=l1 or level 1"
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ def _row(cells: Mapping[str, str], units: Sequence[str]) -> Row:
     try:
         if "AI_CPU" in units:
             raise UsageError("it ran on the AI CPU, which is not timed")
-        inputs = _tensors(cells["Input Shapes"], cells["Input Data Types"])
-        outputs = _tensors(cells["Output Shapes"], cells["Output Data Types"])
+        inputs = tensors_in(cells["Input Shapes"], cells["Input Data Types"])
+        outputs = tensors_in(cells["Output Shapes"], cells["Output Data Types"])
         if not any(inputs):
-            raise UsageError(_NO_SHAPES)
+            raise UsageError(NO_SHAPES)
         return Row(op_type, Call(op_type, inputs, outputs), _duration(cells["Task Duration(us)"]))
     except UsageError as error:
         return Row(op_type, problem=str(error))
@@ -105,7 +105,7 @@ def _duration(text: str) -> float:
     return time_us
 
 
-def _tensors(shapes: str, dtypes: str) -> tuple[Spec | None, ...]:
+def tensors_in(shapes: str, dtypes: str) -> tuple[Spec | None, ...]:
     if "N/A" in (shapes, dtypes) or not dtypes:
         return ()
     extents, names = shapes.strip('"').split(";"), dtypes.strip('"').split(";")

@@ -1,7 +1,7 @@
 """`tune`: fit a tiling rule to a family of calls."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,6 +12,7 @@ from ascend_sim._tools.cli import options
 from ascend_sim._tools.cli.explore import KnobValues, values_from
 from ascend_sim._tools.cli.output import JsonFlag, progress_bar, say, show_json
 from ascend_sim._tools.tune import tuner
+from ascend_sim._tools.tune.families import calls_in
 
 
 def tune(
@@ -50,8 +51,10 @@ def tune(
         raise UsageError("give the calls with --calls FILE, or with --shape for each")
     operator = options.operator_from(op, (socs or [DEFAULT_SOC])[0], include_dirs, defines)
     given = options.arguments_from(operator, options.pairs_from(assignments))
-    shared: dict[str, Any] = {n: v for n, v in given.items() if not operator._is_tensor(n)}
-    calls: list[Any] = list(files or ())
+    shared = {n: v for n, v in given.items() if not operator._is_tensor(n)}
+    chips = [options.chip_from(name) for name in socs or [DEFAULT_SOC]]
+    # An attribute may have the name of one of `tune`'s own parameters, so it is bound here.
+    calls = list(calls_in(operator, chips[0], files or (), shared))
     for shape in shapes or ():
         for dtype in dtypes or [""]:
             arguments = with_labels(
@@ -59,10 +62,17 @@ def tune(
             )
             calls.append(arguments)
     space = {name: values_from(text) for name, text in options.pairs_from(knobs).items()}
-    chips = [options.chip_from(name) for name in socs or [DEFAULT_SOC]]
     with progress_bar("tuning") as progress:
-        settings: dict[str, Any] = {"budget": budget, "seed": seed, "journal": journal}
-        rule = tuner.tune(operator, calls, chips, space, progress=progress, **settings, **shared)
+        rule = tuner.tune(
+            operator,
+            calls,
+            chips,
+            space,
+            budget=budget,
+            seed=seed,
+            journal=journal,
+            progress=progress,
+        )
     for path, write in ((save, rule.save), (report, rule.save_report)):
         if path:
             write(path)

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 
 from ascend_sim._base.errors import SimError, UsageError
 from ascend_sim._base.soc import Soc
-from ascend_sim._base.spec import Shape, Spec
+from ascend_sim._base.spec import Spec
 from ascend_sim._base.tables import FilePath
 from ascend_sim._base.tensors import is_tensor, spec_of
+from ascend_sim._tools.calibrate.summaries import NO_SHAPES, tensors_in
 from ascend_sim._tools.calls import each_of, example_call, with_labels
 from ascend_sim._tools.verify.cases import OperatorCase, Operators, Recipe, Skip
 from ascend_sim._tools.verify.files import read_entries, text_of
@@ -101,7 +102,9 @@ def _profiled(
         if plain(kind) not in names:
             continue
         try:
-            specs = list(map(_profiled_spec, shapes.split(";"), dtypes.split(";")))
+            specs = tensors_in(shapes, dtypes)
+            if not any(specs):
+                raise UsageError(NO_SHAPES)
             if plain(kind) == plain(op.name) and len(specs) == len(tensors):
                 yield op._bind((), {**dict(zip(tensors, specs, strict=True)), **keywords})
             else:
@@ -116,11 +119,3 @@ def _example_launches(op: Operator, soc: Soc, keywords: Mapping[str, Any]) -> It
     with contextlib.suppress(SimError):
         arguments = like(op, Spec(example.shape, example.dtype), keywords)
         yield op.plan((), (), arguments, soc).op
-
-
-def _profiled_spec(shape: str, dtype: str) -> Spec | None:
-    name = dtype.strip().lower().removeprefix("dt_")
-    if name in ("", "undefined"):
-        return None
-    extents: Shape = tuple(int(extent) for extent in shape.split(",") if extent.strip())
-    return Spec(extents, {"float": "float32", "bf16": "bfloat16"}.get(name, name))

@@ -148,7 +148,9 @@ def _cpp_test(domain: Domain, name: str) -> str:
 
 def as_cpp(op: str, main: int, domain: Domain, tree: Tree) -> str:
     title = _name(op.title().replace("_", ""))
-    kinds = {each.knob: type(each.constant) for leaf in leaves_of(tree) for each in leaf}
+    settings = [each for leaf in leaves_of(tree) for each in leaf]
+    kinds = {each.knob: type(each.constant) for each in settings}
+    kinds |= {each.knob: float for each in settings if type(each.constant) is float}
     fields = [f"std::optional<{_CPP_TYPES[kinds[k]]}> {_cpp_field(k)};" for k in sorted(kinds)]
     parameters = ["const Shape& shape", "int32_t dtype", "[[maybe_unused]] int64_t element_bytes"]
     parameters += ["int64_t cores", "int64_t ub_bytes"]

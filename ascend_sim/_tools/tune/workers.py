@@ -25,6 +25,7 @@ def fingerprint(value: Any) -> object:
             value.op.name,
             repr(value.soc),
             value.shortcuts,
+            tuple(sorted(value.partial_outputs)),
             fingerprint([*value.arguments.values()]),
         )
     if isinstance(value, list | tuple):
