@@ -6,23 +6,15 @@
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition
-from ascend_sim.asc.ext import (
-    Cells,
-    Rows,
-    convert,
-    gather_by_class,
-    scatter_by_class,
-    thread_load,
-    thread_registers,
-    thread_store,
-)
-from ascend_sim.kernels.common.moves import global_tensor, load, store, store_rows
+from ascend_sim.asc import GlobalAddress, GlobalTensor, HardEvent, LocalTensor, TPosition, simt
+from ascend_sim.asc.ext import Cells, convert, gather_by_class, scatter_by_class
+from ascend_sim.kernels.common.moves import global_tensor, load, order, store, store_rows
+from ascend_sim.kernels.common.sums import single
 from ascend_sim.opdef import Dispatch, Plan, Reduction, for_template, record_of
 from ascend_sim.tiling.nll_loss_grad import Boxes, Problem, Threads
 
 _NONE, _MEAN = int(Reduction.NONE), int(Reduction.MEAN)
-_ZEROING_ROUNDS = 4096
+_ZEROS = 16384
 
 
 class _Work(NamedTuple):
@@ -59,22 +51,50 @@ def _find_values(
 
 
 @asc.jit
+def _scratch(dtype: asc.DataType, count: int) -> LocalTensor:
+    values_buf = asc.TBuf(TPosition.VECCALC)
+    asc.get_tpipe_ptr().init_buffer(values_buf, count * dtype.sizeof())
+    return values_buf.get(dtype)
+
+
+@asc.jit
 def _zero_share(x_grad: GlobalTensor, t: Threads) -> None:
-    block, threads = asc.get_block_idx(), t.usedThread
+    block = asc.get_block_idx()
     if block >= t.notVeryImportantProcessCoreNums:
         return
     share = x_grad[block * t.blockPerCore + min(block, t.blockTailCore) :]
-    rounds, rest = divmod(t.blockPerCore + (block < t.blockTailCore), threads)
-    zeros = thread_registers(x_grad.dtype, threads)
-    asc.duplicate(zeros, 0, threads)
-    for first in range(0, rounds, _ZEROING_ROUNDS):
-        rows = Rows(threads, min(rounds - first, _ZEROING_ROUNDS), threads, 0)
-        thread_store(share[first * threads :], zeros, rows)
-    thread_store(share[rounds * threads :], zeros, Rows(rest))
+    count = t.blockPerCore + (block < t.blockTailCore)
+    zeros = _scratch(x_grad.dtype, min(count, _ZEROS))
+    asc.duplicate(zeros, 0, min(count, _ZEROS))
+    order(HardEvent.V_MTE3)
+    for first in range(0, count, _ZEROS):
+        store(share[first:], zeros, min(count - first, _ZEROS))
+
+
+@asc.jit
+def _write_targets(
+    y_grad: GlobalTensor,
+    target: GlobalTensor,
+    weight: GlobalTensor,
+    x_grad: GlobalTensor,
+    factor: float,
+    p: Problem,
+    t: Threads,
+) -> None:
+    plane = p.height * p.width
+    first = asc.get_block_idx() * t.usedThread + simt.get_thread_idx()
+    for position in range(first, p.batchNum * plane, t.usedThread * t.veryImportantProcessCoreNums):
+        label = target.get_value(position)
+        if label != p.ignoreIdx and 0 <= label < p.classNum:
+            value = single(weight.get_value(label) * factor)
+            if p.reductionMode == _NONE:
+                value = single(value * y_grad.get_value(position))
+            image, column = divmod(position, plane)
+            x_grad.set_value((image * p.classNum + label) * plane + column, value)
 
 
 @asc.jit(check_scalars=False, inline=True)
-def simt(
+def by_threads(
     y_grad: GlobalAddress,
     target: GlobalAddress,
     weight: GlobalAddress,
@@ -84,37 +104,21 @@ def simt(
     p: Problem,
     t: Threads,
 ) -> None:
-    x_grad_gm = global_tensor(x_grad)
-    _zero_share(x_grad_gm, t)
+    asc.TPipe()
+    _zero_share(global_tensor(x_grad), t)
     asc.sync_all()
-    if asc.get_block_idx() >= t.veryImportantProcessCoreNums:
-        return
-    threads, plane = t.usedThread, p.height * p.width
-    targets = thread_registers(target.dtype, threads)
-    gradients = thread_registers(y_grad.dtype, threads)
-    work = _Work(
-        global_tensor(weight),
-        _common_factor(y_grad, total_weight, p),
-        thread_registers(x_grad.dtype, threads),
-        thread_registers(asc.float32, threads),
-        thread_registers(asc.float32, threads),
-    )
-    positions, stride = p.batchNum * plane, threads * t.veryImportantProcessCoreNums
-    for first in range(asc.get_block_idx() * threads, positions, stride):
-        count = min(positions - first, threads)
-        thread_load(targets, global_tensor(target + first), Rows(count))
-        if p.reductionMode == _NONE:
-            thread_load(gradients, global_tensor(y_grad + first), Rows(count))
-        _find_values(work, p, targets, gradients, count)
-        done = 0
-        while done < count:
-            image, column = divmod(first + done, plane)
-            width = min(plane - column, count - done)
-            images = (count - done) // plane if width == plane else 1
-            dst = x_grad_gm[image * p.classNum * plane + column :]
-            cells = Cells(images, 0, p.classNum, width, plane)
-            scatter_by_class(dst, work.values[done:], targets[done:], cells, p.ignoreIdx)
-            done += images * width
+    if asc.get_block_idx() < t.veryImportantProcessCoreNums:
+        simt.vf_call(
+            _write_targets,
+            simt.Dim3(t.usedThread),
+            global_tensor(y_grad),
+            global_tensor(target),
+            global_tensor(weight),
+            global_tensor(x_grad),
+            single(_common_factor(y_grad, total_weight, p)),
+            p,
+            t,
+        )
 
 
 @asc.jit
@@ -122,13 +126,6 @@ def _part(index: int, parts: int, total: int) -> tuple[int, int]:
     """Return the start and size of one of some nearly equal parts, so that none is tiny."""
     start = index * total // parts
     return start, (index + 1) * total // parts - start
-
-
-@asc.jit
-def _scratch(dtype: asc.DataType, count: int) -> LocalTensor:
-    values_buf = asc.TBuf(TPosition.VECCALC)
-    asc.get_tpipe_ptr().init_buffer(values_buf, count * dtype.sizeof())
-    return values_buf.get(dtype)
 
 
 @asc.jit(check_scalars=False, inline=True)
@@ -197,5 +194,5 @@ def boxes(
 def dispatch(plan: Plan) -> Dispatch:
     problem = record_of(plan, Problem)
     if for_template(plan, {"simt": True, "boxes": False}):
-        return Dispatch(simt, (problem, record_of(plan, Threads)))
+        return Dispatch(by_threads, (problem, record_of(plan, Threads)))
     return Dispatch(boxes, (problem, record_of(plan, Boxes)))

@@ -2,7 +2,7 @@
 
 from ascend_sim.kernels.common.pad_folds import dispatch_folds
 from ascend_sim.kernels.common.pad_huge_width import huge_width
-from ascend_sim.kernels.common.pad_simt import simt
+from ascend_sim.kernels.common.pad_simt import by_threads
 from ascend_sim.kernels.common.pad_slabs import slabs
 from ascend_sim.opdef import Dispatch, Plan, for_template, record_of
 from ascend_sim.tiling.common.pad_folds import Folds
@@ -12,7 +12,7 @@ TEMPLATES = {
     "huge_width": Dispatch(huge_width, ()),
     "normal": Dispatch(slabs, (False,)),
     "gather": Dispatch(slabs, (True,)),
-    "simt": Dispatch(simt, ()),
+    "simt": Dispatch(by_threads, ()),
 }
 
 

@@ -51,7 +51,7 @@ class DType:
         return np.dtype(scalar_type)
 
     def __eq__(self, other: object) -> bool:
-        return self is other or self is find_dtype(other)
+        return self is (other if isinstance(other, DType) else find_dtype(other))
 
     def __hash__(self) -> int:
         return hash(self.name)

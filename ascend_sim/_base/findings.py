@@ -48,7 +48,7 @@ _BY_HARM = (
     # It corrupts memory or its results, on every run.
     "out-of-bounds misaligned operand-overlap uninitialized-read integer-overflow not-finite",
     # It does so when the timing is unlucky.
-    "pipe-hazard core-race cache-line-conflict",
+    "pipe-hazard core-race thread-race cache-line-conflict",
     # It may spoil the next kernel.
     "unpaired-flag state-left",
 )
@@ -120,3 +120,9 @@ class Finding:
         if self.hint:
             lines.append(f"      = hint: {self.hint}")
         return "\n".join(lines)
+
+
+def overflow(name: str, value: int, dtype: object, kept: float) -> Finding:
+    """Return the finding for an argument or a field that is too narrow for its value."""
+    message = f"{name} is {value:,}, which does not fit {dtype}; the chip would hold {kept:,}"
+    return Finding(kind="integer-overflow", message=message, hint="declare it 64 bits wide")

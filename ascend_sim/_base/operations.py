@@ -93,11 +93,6 @@ class Op(IntEnum):
     TRANS_DATA_TO_5HD = auto()
     SORT32 = auto()
     MRG_SORT = auto()
-    ACCUMULATE = auto()
-    ACCUMULATE_REVERSED = auto()
-    REGISTER_MOVE = auto()
-    SIMT_LOAD = auto()
-    SIMT_STORE = auto()
     NEG = auto()
     BITWISE_XOR = auto()
     PRELU = auto()
@@ -243,9 +238,6 @@ TRAITS: dict[Op, Traits] = {
     **_row("mrg_sort", "F | = | = | - | -", (16, 16)),
     **_row("get_reduce_repeat_sum_spr", "F | = | - | - | -"),
     **_row("get_reduce_repeat_max_min_spr", "- | F | - | F | -"),
-    **_row("accumulate register_move", "F bf16 | - | - | - | -"),
-    **_row("accumulate_reversed", "F bf16 | - | - | - | -", (2, 2)),
-    **_row("simt_load simt_store", f"{_ALL} bf16 | - | - | - | -"),
     **_row("neg", "F signed | - | - | - | -"),
     **_row("bitwise_xor shift_left_by shift_right_by", "ints | - | - | - | -"),
     **_row("prelu", "F | - | - | - | -"),

@@ -128,3 +128,8 @@ class Unwritten:
 
     tensor: Tensor
     is_workspace: bool = False
+
+
+def is_memory(value: object) -> bool:
+    """Whether a kernel's argument stands for global memory."""
+    return isinstance(value, Unwritten) or is_tensor(value)

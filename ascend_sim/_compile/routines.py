@@ -138,6 +138,9 @@ def enter(address: int, words: Sequence[Word]) -> Sequence[int]:
 class Routine(Callee):
     """A function whose annotations fix its types, so that it is compiled only once."""
 
+    is_brief = False
+    """Whether some callers take a copy of it, although it is compiled on its own too."""
+
     def __init__(self, function: Function, *, inline: bool = False, form: int = 0) -> None:
         self.function = function
         self.name = function.__name__
@@ -174,7 +177,8 @@ class Routine(Callee):
     @cached_property
     def _unit(self) -> Unit:
         args, result = self._signature.args, self._signature.return_type
-        return lower(self.function, args, result, fold_to_integers, inline=self._inline)
+        inline = self._inline or self.is_brief
+        return lower(self.function, args, result, fold_to_integers, inline=inline)
 
     def result_of(self, args: ArgTypes) -> types.Type:
         for (name, carrier), given in zip(self.carriers.items(), args, strict=True):

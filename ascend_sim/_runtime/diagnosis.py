@@ -20,17 +20,16 @@ from ascend_sim._engine.checks.taint import REACHES_OUTPUT, REACHES_SCALAR
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import UB_OVERFLOW
 from ascend_sim._engine.machine.scheduler import Outcome, Stuck, rows_of
-from ascend_sim._engine.machine.state import (
+from ascend_sim._engine.machine.state import Core, Report
+from ascend_sim._engine.machine.storage import (
     CONSTANTS,
     FIRST_TENSOR,
     PIPES,
     REGISTERS,
     AccessKind,
     BufferState,
-    Core,
     Declaration,
     PipeIndex,
-    Report,
 )
 from ascend_sim._runtime.harm import Incident, weighed
 from ascend_sim._runtime.kernels import SourceMap

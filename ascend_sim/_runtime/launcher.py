@@ -15,8 +15,11 @@ from ascend_sim._base.plan import Plan
 from ascend_sim._base.tensors import address_of, note_written
 from ascend_sim._engine.machine import blocks
 from ascend_sim._engine.machine.chip import chip_of
+from ascend_sim._engine.machine.current import attached
+from ascend_sim._engine.machine.launch import BlockResult, Shared, TraceEvent
 from ascend_sim._engine.machine.scheduler import Scheduler, numpy_layout
-from ascend_sim._engine.machine.state import BlockResult, Core, Shared, Total, TraceEvent, attached
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import Total
 from ascend_sim._engine.timing.timeline import STRETCHES
 from ascend_sim._runtime.device import Device, current_device, echo_stream, usable_cpus
 from ascend_sim._runtime.diagnosis import Diagnosis

@@ -7,7 +7,8 @@ import numpy as np
 from ascend_sim._base.tensors import Array
 from ascend_sim._engine.machine.sampling import adds_up
 from ascend_sim._engine.machine.scheduler import Outcome, rows_of
-from ascend_sim._engine.machine.state import FIRST_TENSOR, Access, AccessKind, Line, Traffic
+from ascend_sim._engine.machine.state import Line
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, Access, AccessKind, Traffic
 from ascend_sim._runtime.memory import GlobalMemory
 from ascend_sim._runtime.stores import Stores
 from ascend_sim._timing.memory import TensorTraffic

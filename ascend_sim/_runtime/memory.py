@@ -21,7 +21,7 @@ from ascend_sim._base.tensors import (
 )
 from ascend_sim._engine.isa.tensors import GlobalAddress
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import FIRST_TENSOR, MAX_TENSORS, Buffer
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, MAX_TENSORS, Buffer
 
 REGION_SHIFT = 42
 MAX_TENSOR_BYTES = 1 << 41

@@ -5,9 +5,11 @@ import numpy as np
 from ascend_sim._base.tensors import Array, address_of
 from ascend_sim._compile.layouts import offset_of
 from ascend_sim._engine.checks import races
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES
 from ascend_sim._engine.machine.scheduler import rows_of
-from ascend_sim._engine.machine.state import Access, AccessKind, Core, Shared
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import Access, AccessKind
 from ascend_sim._runtime.memory import REGION_SHIFT
 
 _START, _LENGTH, _ROWS, _PITCH, _KIND, _BLOCK, _EPOCH = (

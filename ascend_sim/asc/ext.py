@@ -3,24 +3,12 @@
 from ascend_sim._engine.isa.classes import Cells, gather_by_class, scatter_by_class
 from ascend_sim._engine.isa.conversions import bytes_of, convert
 from ascend_sim._engine.isa.features import has_long_select, has_mins_and_maxs
-from ascend_sim._engine.isa.registers import (
-    Rows,
-    accumulate,
-    broadcast,
-    move,
-    thread_load,
-    thread_registers,
-    thread_store,
-)
 from ascend_sim._engine.isa.strided import Box, load_box, move_scalars
 from ascend_sim._engine.isa.system import has_data_copy_pad
 
 __all__ = [
     "Box",
     "Cells",
-    "Rows",
-    "accumulate",
-    "broadcast",
     "bytes_of",
     "convert",
     "gather_by_class",
@@ -28,10 +16,6 @@ __all__ = [
     "has_long_select",
     "has_mins_and_maxs",
     "load_box",
-    "move",
     "move_scalars",
     "scatter_by_class",
-    "thread_load",
-    "thread_registers",
-    "thread_store",
 ]

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim.asc import GlobalAddress, HardEvent, LocalTensor, ReduceOrder, TPosition
-from ascend_sim.asc.ext import Rows, broadcast, convert, move
+from ascend_sim.asc import GlobalAddress, HardEvent, LocalTensor, ReduceOrder, TPosition, reg
+from ascend_sim.asc.ext import convert
 from ascend_sim.kernels.common.cross_entropy_sums import (
     Terms,
     add_row,
@@ -28,7 +28,7 @@ class Steps(NamedTuple):
 
 class _Work(NamedTuple):
     terms: LocalTensor
-    """A second tile: exponentials, products, or a value for each row spread along it."""
+    """A second tile: exponentials, or products."""
     scratch: LocalTensor
     per_row: LocalTensor
     weights: LocalTensor
@@ -68,18 +68,26 @@ def _reduce_rows(work: _Work, values: LocalTensor, rows: int, is_max: bool) -> N
 
 @asc.jit
 def _subtract_per_row(work: _Work, values: LocalTensor, rows: int) -> None:
-    broadcast(work.terms, work.per_row, work.pitch, rows)
-    asc.sub(values, values, work.terms, rows * work.pitch)
+    value, amount = reg.RegTensor(asc.float32), reg.RegTensor(asc.float32)
+    whole = work.pitch - work.pitch % REPEAT_FLOATS
+    every, tail = reg.create_mask(asc.float32), reg.update_mask(asc.float32, work.pitch - whole)
+    for row in range(rows):
+        reg.load_align(amount, work.per_row[row:], reg.LoadDist.DIST_BRC_B32)
+        for first in range(0, work.pitch, REPEAT_FLOATS):
+            piece = values[row * work.pitch + first :]
+            reg.load_align(value, piece)
+            reg.sub(value, value, amount, every)
+            reg.store_align(piece, value, every if first < whole else tail)
 
 
 @asc.jit
 def _log_softmax(work: _Work, values: LocalTensor, rows: int) -> None:
     _reduce_rows(work, values, rows, True)
-    _subtract_per_row(work, values, rows)
+    reg.vf_call(_subtract_per_row, work, values, rows)
     asc.exp(work.terms, values, rows * work.pitch)
     _reduce_rows(work, work.terms, rows, False)
     asc.ln(work.per_row, work.per_row, rows)
-    _subtract_per_row(work, values, rows)
+    reg.vf_call(_subtract_per_row, work, values, rows)
 
 
 @asc.jit
@@ -90,8 +98,8 @@ def _add_rows(
     if o.labelSmoothing > 0 and o.defaultWeight:
         _reduce_rows(work, log_probs, rows, False)
     elif o.labelSmoothing > 0:
-        move(work.terms, work.weights, Rows(work.classes, rows, work.pitch, 0))
-        asc.mul(work.terms, work.terms, log_probs, rows * work.pitch)
+        for start in range(0, rows * work.pitch, work.pitch):
+            asc.mul(work.terms[start:], work.weights, log_probs[start:], work.classes)
         _reduce_rows(work, work.terms, rows, False)
     for row in range(rows):
         target = targets.get_value(row)

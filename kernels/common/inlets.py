@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from ascend_sim import asc
 from ascend_sim.asc import GlobalTensor, LocalTensor, RoundMode, TPipe, TQue
-from ascend_sim.asc.ext import has_data_copy_pad
-from ascend_sim.kernels.common.moves import BLOCK_BYTES, MAX_COPY_ROWS, load, load_rows, round_up
+from ascend_sim.kernels.common.moves import (
+    load,
+    load_filled_rows,
+)
 
 
 class Inlet(NamedTuple):
@@ -47,21 +49,7 @@ def fetch(inlet: Inlet, src: GlobalTensor, count: int) -> tuple[LocalTensor, Loc
 def fetch_rows(
     inlet: Inlet, src: GlobalTensor, src_pitch: int, rows: int, columns: int, lead: int
 ) -> tuple[LocalTensor, LocalTensor]:
-    """Load rows as `fetch` does, each after `lead` zeros and filled to whole blocks with more.
-
-    On 310P and 910, `lead` must be 0, and the filling is junk.
-    """
-    size = src.dtype.sizeof()
-    pitch = round_up(lead + columns, BLOCK_BYTES // size)
+    """Load rows as `load_filled_rows` does, and return what `fetch` does."""
     slot = inlet.que.alloc_tensor(src.dtype)
-    if pitch == columns == src_pitch:
-        load(slot, src, rows * pitch)
-    elif has_data_copy_pad():
-        zeros = asc.DataCopyPadExtParams(src.dtype, True, lead, pitch - lead - columns, 0)
-        for first in range(0, rows, MAX_COPY_ROWS):
-            count = min(rows - first, MAX_COPY_ROWS)
-            params = asc.DataCopyExtParams(count, columns * size, (src_pitch - columns) * size)
-            asc.data_copy_pad(slot[first * pitch :], src[first * src_pitch :], params, zeros)
-    else:
-        load_rows(slot, pitch, src, src_pitch, rows, columns)
+    pitch = load_filled_rows(slot, src, src_pitch, rows, columns, lead)
     return _widened(inlet, slot, rows * pitch)

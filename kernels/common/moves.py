@@ -98,6 +98,29 @@ def load_rows(
 
 
 @asc.jit
+def load_filled_rows(
+    dst: LocalTensor, src: GlobalTensor, src_pitch: int, rows: int, columns: int, lead: int
+) -> int:
+    """Load rows, each after `lead` zeros and filled to whole blocks with more. Return their pitch.
+
+    On 310P and 910, `lead` must be 0, and the filling is junk.
+    """
+    size = src.dtype.sizeof()
+    pitch = round_up(lead + columns, BLOCK_BYTES // size)
+    if pitch == columns == src_pitch:
+        load(dst, src, rows * pitch)
+    elif has_data_copy_pad():
+        zeros = asc.DataCopyPadExtParams(src.dtype, True, lead, pitch - lead - columns, 0)
+        for first in range(0, rows, MAX_COPY_ROWS):
+            count = min(rows - first, MAX_COPY_ROWS)
+            params = asc.DataCopyExtParams(count, columns * size, (src_pitch - columns) * size)
+            asc.data_copy_pad(dst[first * pitch :], src[first * src_pitch :], params, zeros)
+    else:
+        load_rows(dst, pitch, src, src_pitch, rows, columns)
+    return pitch
+
+
+@asc.jit
 def store_rows(
     dst: GlobalTensor, dst_pitch: int, src: LocalTensor, src_pitch: int, rows: int, columns: int
 ) -> None:

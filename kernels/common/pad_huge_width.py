@@ -10,21 +10,11 @@ from ascend_sim.asc import GlobalAddress, GlobalTensor, HardEvent, LocalTensor, 
 from ascend_sim.kernels.common.moves import global_tensor, load, order, store
 from ascend_sim.kernels.common.pad_runs import OWN, PARTS, into_y, run_of, targets
 from ascend_sim.kernels.common.pad_sources import axis_of, outer_source
-from ascend_sim.kernels.common.registers import add_run
+from ascend_sim.kernels.common.registers import add_run, start_sums
 from ascend_sim.tiling.common.pads import Mode
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
 _BLOCK_LANES = 8
-
-
-@asc.jit
-def _start_sums(sums: LocalTensor, first: LocalTensor, count: int) -> None:
-    """Add the first terms to zeros, which turns -0.0 into 0.0."""
-    if first.dtype == asc.float32:
-        asc.adds(sums, first, 0, count)
-    else:
-        asc.cast(sums, first, RoundMode.CAST_NONE, count)
-        asc.adds(sums, sums, 0, count)
 
 
 @asc.jit
@@ -51,7 +41,7 @@ def _add_row(
         order(HardEvent.MTE2_V)
         addend = staging
         if is_start and is_whole:
-            _start_sums(sums, staging, run.length)
+            start_sums(sums, staging, run.length)
         else:
             if t.mode != Mode.CIRCULAR and staging.dtype != asc.float32:
                 asc.cast(scratch, staging, RoundMode.CAST_NONE, run.length)
@@ -60,7 +50,7 @@ def _add_row(
             if run.step > 0 and offset % _BLOCK_LANES == 0 and addend.dtype == asc.float32:
                 asc.add(sums[offset:], sums[offset:], addend, run.length)
             else:
-                reg.vf_call(add_run, sums[offset:], addend, run.length, run.step < 0)
+                reg.vf_call(add_run, sums[offset:], addend, 0, run.length, run.step < 0)
         order(HardEvent.V_MTE2)
 
 

@@ -1,30 +1,47 @@
-"""950's SIMT template: each thread sums one element of y, straight from global memory.
+"""950's SIMT template: each thread sums elements of y, straight from global memory."""
 
-The threads of a core take consecutive elements, so the code here steps them together: one call
-stands for all the threads that take the same branch.
-"""
+from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor
-from ascend_sim.asc.ext import Rows, accumulate, thread_load, thread_registers, thread_store
+from ascend_sim.asc import GlobalAddress, GlobalTensor, simt
 from ascend_sim.kernels.common.moves import global_tensor
-from ascend_sim.kernels.common.pad_runs import (
-    PARTS,
-    Run,
-    indices_alike,
-    into_y,
-    run_in_turn,
-    targets,
-)
+from ascend_sim.kernels.common.pad_runs import Run, run_in_turn, targets, unpadded
 from ascend_sim.kernels.common.pad_sources import axis_of, outer_source
-from ascend_sim.tiling.common.pads import Mode
+from ascend_sim.kernels.common.sums import single
+from ascend_sim.tiling.common.pads import Axis, Mode
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
 # By merged rank: the more indices a thread holds in registers, the fewer threads fit a core.
 _CONSTANT_THREADS = (2048, 2048, 2048, 2048, 2048, 1024, 1024, 256)
 _EDGE_THREADS = (2048, 1024, 512, 256, 256)
 _OTHER_THREADS = 256
-_MAX_STEPS = 1 << 16
+_INNER_AXES = 3
+
+
+class _Reach(NamedTuple):
+    """Index i of y, from `first` to `end`, takes `terms` of x from `source + step * i` on."""
+
+    first: int
+    end: int
+    source: int
+    step: int
+    terms: int
+
+
+class _Fold(NamedTuple):
+    """An axis, with its runs in the order of the sum."""
+
+    size: int
+    stride: int
+    reaches: tuple[_Reach, _Reach, _Reach]
+
+
+class _Sources(NamedTuple):
+    """The indices of x that add up to one of y. Number k is k past the start of its run's."""
+
+    starts: tuple[int, int, int]
+    ends: tuple[int, int, int]
+    """How many there are, up to the end of each run."""
 
 
 @asc.jit
@@ -35,64 +52,77 @@ def _thread_count(t: Tiling) -> int:
 
 
 @asc.jit
-def _rows_alike(t: Tiling, row: int, most: int) -> int:
-    """Return how many rows from this one on have sources that also follow one another."""
-    if most <= 1:
-        return 1
-    axis = t.dimNum - 2
-    return min(indices_alike(axis_of(t, axis), t.mode, row % t.outShape[axis]), most)
+def _reach_of(run: Run) -> _Reach:
+    first, end = targets(run) if run.length > 0 else (0, 0)
+    terms = 1 if run.step else run.length
+    return _Reach(first, end, run.source - run.step * run.target, run.step, terms)
 
 
 @asc.jit
-def _add_run(sums: LocalTensor, x: GlobalTensor, t: Tiling, run: Run, rows: int) -> None:
-    """Add a run of the last axis in each of some rows. The tensors start at the first run."""
-    y_width, x_width = t.outShape[t.dimNum - 1], t.inShape[t.dimNum - 1]
-    if t.mode == Mode.CONSTANT:
-        thread_load(sums, x, Rows(run.length, rows, y_width, x_width))
-    elif run.step != 0:
-        accumulate(sums, x, Rows(run.length, rows, y_width, x_width), run.step < 0)
-    elif run.length <= rows:
-        for column in range(run.length):
-            accumulate(sums, x[column:], Rows(1, rows, y_width, x_width))
-    else:
-        # The thread at a row's end walks the whole pad alone.
-        for row in range(rows):
-            for first in range(0, run.length, _MAX_STEPS):
-                steps = Rows(1, min(run.length - first, _MAX_STEPS), 0, 1)
-                accumulate(sums[row * y_width :], x[row * x_width + first :], steps)
+def _fold_of(t: Tiling, index: int) -> _Fold:
+    """An axis that the tensor lacks has one element."""
+    axis = axis_of(t, index) if index >= 0 else Axis(1, 0, 0)
+    reaches = (
+        _reach_of(run_in_turn(axis, t.mode, 0)),
+        _reach_of(run_in_turn(axis, t.mode, 1)),
+        _reach_of(run_in_turn(axis, t.mode, 2)),
+    )
+    return _Fold(unpadded(axis), t.inStride[max(index, 0)], reaches)
 
 
 @asc.jit
-def _sum_rows(
-    sums: LocalTensor, x: GlobalTensor, t: Tiling, row: int, rows: int, start: int, stop: int
+def _sources_of(fold: _Fold, index: int) -> _Sources:
+    one, two, three = fold.reaches
+    after_one = one.terms * (one.first <= index < one.end)
+    after_two = after_one + two.terms * (two.first <= index < two.end)
+    after_three = after_two + three.terms * (three.first <= index < three.end)
+    starts = (
+        one.source + one.step * index,
+        two.source + two.step * index - after_one,
+        three.source + three.step * index - after_two,
+    )
+    return _Sources(starts, (after_one, after_two, after_three))
+
+
+@asc.jit
+def _source(sources: _Sources, which: int) -> int:
+    if which < sources.ends[0]:
+        return sources.starts[0] + which
+    return (sources.starts[1] if which < sources.ends[1] else sources.starts[2]) + which
+
+
+@asc.jit
+def _sum_elements(
+    x: GlobalTensor, y: GlobalTensor, t: Tiling, depth: _Fold, height: _Fold, width: _Fold
 ) -> None:
-    """Sum columns `start` to `stop` of some rows of y that are alike."""
-    last = t.dimNum - 1
-    offset, sources = outer_source(t, last, row, 0)
-    for which in range(sources):
-        if which > 0:
-            offset = outer_source(t, last, row, which)[0]
-        for turn in range(PARTS):
-            run = into_y(run_in_turn(axis_of(t, last), t.mode, turn), start, stop)
-            if run.length > 0:
-                _add_run(sums[targets(run)[0] - start :], x[offset + run.source :], t, run, rows)
+    threads, outer_axes = simt.get_thread_num(), t.dimNum - _INNER_AXES
+    first = asc.get_block_idx() * threads + simt.get_thread_idx()
+    for place in range(first, t.outShape[0] * t.outStride[0], asc.get_block_num() * threads):
+        position, column = divmod(place, width.size)
+        position, row = divmod(position, height.size)
+        position, plane = divmod(position, depth.size) if outer_axes > 0 else (0, position)
+        planes = _sources_of(depth, plane)
+        rows, columns = _sources_of(height, row), _sources_of(width, column)
+        volume, volumes = outer_source(t, outer_axes, position, 0)
+        total = 0.0
+        for volume_number in range(volumes if t.inShape[0] > 0 else 0):
+            if volume_number > 0:
+                volume = outer_source(t, outer_axes, position, volume_number)[0]
+            for plane_number in range(planes.ends[2]):
+                plane_start = volume + _source(planes, plane_number) * depth.stride
+                for row_number in range(rows.ends[2]):
+                    row_start = plane_start + _source(rows, row_number) * height.stride
+                    for column_number in range(columns.ends[2]):
+                        term = x.get_value(row_start + _source(columns, column_number))
+                        total = term if t.mode == Mode.CONSTANT else single(total + term)
+        y.set_value(place, total)
 
 
 @asc.jit(check_scalars=False, inline=True)
-def simt(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling) -> None:
-    x_gm, y_gm = global_tensor(x), global_tensor(y)
-    count = _thread_count(t)
-    sums = thread_registers(asc.float32, count)
-    width = t.outShape[t.dimNum - 1]
-    total = t.outShape[0] * t.outStride[0]
-    for first in range(asc.get_block_idx() * count, total, asc.get_block_num() * count):
-        threads = min(count, total - first)
-        asc.duplicate(sums, 0, threads)
-        done = 0
-        while done < threads and t.inShape[0] > 0:
-            row, start = divmod(first + done, width)
-            stop = min(width, start + threads - done)
-            rows = _rows_alike(t, row, (threads - done) // width if start == 0 else 1)
-            _sum_rows(sums[done:], x_gm, t, row, rows, start, stop)
-            done += rows * (stop - start)
-        thread_store(y_gm[first:], sums, Rows(threads))
+def by_threads(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling) -> None:
+    last = t.dimNum - 1
+    depth, height, width = _fold_of(t, last - 2), _fold_of(t, last - 1), _fold_of(t, last)
+    threads = simt.Dim3(_thread_count(t))
+    simt.vf_call(
+        _sum_elements, threads, global_tensor(x), global_tensor(y), t, depth, height, width
+    )

@@ -8,19 +8,20 @@ Normal pads each row to whole blocks. Gather keeps rows dense, and packs them in
 from typing import NamedTuple
 
 from ascend_sim import asc
-from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue
-from ascend_sim.asc.ext import Rows, accumulate, move
+from ascend_sim.asc import GlobalAddress, GlobalTensor, LocalTensor, TPosition, TQue, reg
 from ascend_sim.kernels.common.moves import (
     BLOCK_BYTES,
     global_tensor,
     load,
-    load_rows,
+    load_filled_rows,
     round_up,
     store,
     store_rows,
 )
+from ascend_sim.kernels.common.pad_gathers import Lines, Planes, add_lines, fold_planes
 from ascend_sim.kernels.common.pad_runs import LEADING, TRAILING, into_y, run_of, targets
 from ascend_sim.kernels.common.pad_sources import axis_of, outer_source
+from ascend_sim.kernels.common.registers import LANES, add_run, copy_run, start_sums
 from ascend_sim.tiling.pad_v3_grad import Tiling
 
 
@@ -39,7 +40,7 @@ class _Work(NamedTuple):
 
 @asc.jit
 def _add_slices(
-    sums: LocalTensor, work: _Work, t: Tiling, position: int, first: int, count: int
+    sums: LocalTensor, work: _Work, t: Tiling, position: int, first: int, count: int, is_new: bool
 ) -> None:
     """Add some slices of the split axis, from every source of a position on the outer axes."""
     width = t.inShape[t.dimNum - 1]
@@ -49,14 +50,40 @@ def _add_slices(
         slab = work.in_que.alloc_tensor(work.x.dtype)
         if work.is_gather:
             load(slab, work.x[offset:], rows * width)
-            layout = Rows(rows * width)
         else:
-            load_rows(slab, work.pitch, work.x[offset:], width, rows, width)
-            layout = Rows(width, rows, work.pitch, work.pitch)
+            load_filled_rows(slab, work.x[offset:], width, rows, width, 0)
         work.in_que.enque(slab)
         slab = work.in_que.deque(work.x.dtype)
-        accumulate(sums, slab, layout)
+        if is_new and which == 0:
+            start_sums(sums, slab, rows * work.pitch)
+        elif slab.dtype == asc.float32:
+            asc.add(sums, sums, slab, rows * work.pitch)
+        else:
+            reg.vf_call(add_run, sums, slab, 0, rows * work.pitch, False)
         work.in_que.free_tensor(slab)
+
+
+@asc.jit
+def _add_within(work: _Work, terms: LocalTensor, lines: Lines) -> None:
+    """Add lines of some terms to lines of the sums. Each is one or more whole rows."""
+    if not work.is_gather:
+        for start in range(0, lines.number * lines.pitch, lines.pitch):
+            sums = work.sums[lines.target + start :]
+            asc.add(sums, sums, terms[lines.source + start :], lines.length)
+        return
+    length = min(lines.length, LANES // work.pitch * work.pitch)
+    count = LANES // length
+    for line in range(0, lines.number, count):
+        for column in range(0, lines.length, length):
+            start = line * lines.pitch + column
+            piece = Lines(
+                lines.target + start,
+                lines.source + start,
+                min(length, lines.length - column),
+                min(count, lines.number - line),
+                lines.pitch,
+            )
+            reg.vf_call(add_lines, work.sums, terms, piece)
 
 
 @asc.jit
@@ -65,49 +92,63 @@ def _fold_split_axis(work: _Work, t: Tiling, position: int, start: int, stop: in
     for part in (LEADING, TRAILING):
         run = into_y(run_of(axis_of(t, t.ubAxis), t.mode, part), start, stop)
         if work.is_gather and run.length > 0:
-            asc.duplicate(work.images, 0, run.length * size)
-            _add_slices(work.images, work, t, position, run.source, run.length)
+            _add_slices(work.images, work, t, position, run.source, run.length, True)
         for index in range(run.length):
-            sums = work.sums[(run.target - index - start) * size :]
+            target = (run.target - index - start) * size
             if work.is_gather:
-                accumulate(sums, work.images[index * size :], Rows(size))
+                _add_within(work, work.images, Lines(target, index * size, size, 1, size))
             else:
-                _add_slices(sums, work, t, position, run.source + index, 1)
+                _add_slices(work.sums[target:], work, t, position, run.source + index, 1, False)
 
 
 @asc.jit
-def _fold_inner_axes(work: _Work, t: Tiling, rows: int) -> None:
+def _fold_middle_axes(work: _Work, t: Tiling, rows: int) -> None:
     last = t.dimNum - 1
     for axis in range(t.ubAxis + 1, last):
         size = t.inStride[axis] // t.inShape[last] * work.pitch
         pitch = t.inShape[axis] * size
-        layout = Rows(size, rows * work.pitch // pitch, pitch, pitch, work.is_gather)
+        count = rows * work.pitch // pitch
         for part in (LEADING, TRAILING):
             run = run_of(axis_of(t, axis), t.mode, part)
             for index in range(run.length):
                 target, source = t.leftPad[axis] + run.target - index, run.source + index
-                accumulate(work.sums[target * size :], work.sums[source * size :], layout)
-    for part in (LEADING, TRAILING):
-        run = run_of(axis_of(t, last), t.mode, part)
-        layout = Rows(run.length, rows, work.pitch, work.pitch, work.is_gather)
-        if run.length > 0:
-            target = t.leftPad[last] + targets(run)[0]
-            accumulate(work.sums[target:], work.sums[run.source :], layout, True)
+                _add_within(
+                    work, work.sums, Lines(target * size, source * size, size, count, pitch)
+                )
 
 
 @asc.jit
-def _strip_pads(result: LocalTensor, pitch: int, work: _Work, t: Tiling, rows: int) -> None:
-    """Copy out the middle of the slab, which is `rows` rows of y."""
+def _start_of_row(work: _Work, t: Tiling, row: int) -> int:
+    """Return where the sums have one of the slab's rows of y, with its leading pad."""
+    last, offset = t.dimNum - 1, 0
+    for axis in range(last - 1, t.ubAxis, -1):
+        row, index = divmod(row, t.outShape[axis])
+        offset += (index + t.leftPad[axis]) * t.inStride[axis]
+    return (row * work.slice_rows + offset // t.inShape[last]) * work.pitch
+
+
+@asc.jit
+def _fold_each_row(result: LocalTensor, pitch: int, work: _Work, t: Tiling, rows: int) -> None:
+    axis = axis_of(t, t.dimNum - 1)
+    for row in range(rows):
+        line = work.sums[_start_of_row(work, t, row) :]
+        for part in (LEADING, TRAILING):
+            run = run_of(axis, t.mode, part)
+            if run.length > 0:
+                sums = line[axis.leading + targets(run)[0] :]
+                reg.vf_call(add_run, sums, line, run.source, run.length, True)
+        reg.vf_call(copy_run, result[row * pitch :], line[axis.leading :], t.outShape[t.dimNum - 1])
+
+
+@asc.jit
+def _fold_packed_rows(result: LocalTensor, work: _Work, t: Tiling, rows: int) -> None:
     last = t.dimNum - 1
-    plane_rows = rows if t.ubAxis == last - 1 else t.outShape[last - 1]
-    layout = Rows(t.outShape[last], plane_rows, pitch, work.pitch, work.is_gather)
-    for row in range(0, rows, plane_rows):
-        position, offset = row, 0
-        for axis in range(last - 1, t.ubAxis, -1):
-            position, index = divmod(position, t.outShape[axis])
-            offset += (index + t.leftPad[axis]) * t.inStride[axis]
-        x_row = position * work.slice_rows + offset // t.inShape[last]
-        move(result[row * pitch :], work.sums[x_row * work.pitch + t.leftPad[last] :], layout)
+    height = rows if t.ubAxis == last - 1 else t.outShape[last - 1]
+    count = t.outShape[last - 2] if t.ubAxis < last - 2 else rows // height
+    for row in range(0, rows, count * height):
+        planes = Planes(_start_of_row(work, t, row), count, height, t.inShape[last - 1])
+        target = result[row * t.outShape[last] :]
+        reg.vf_call(fold_planes, target, work.sums, planes, axis_of(t, last), t.mode)
 
 
 @asc.jit(check_scalars=False, inline=True)
@@ -141,14 +182,16 @@ def slabs(
         position, piece = divmod(tile, tiles_per_axis)
         start = piece * t.ubFactor
         count = min(t.ubFactor, t.outShape[axis] - start)
-        asc.duplicate(sums, 0, count * slice_rows * x_pitch)
-        _add_slices(sums, work, t, position, start + t.leftPad[axis], count)
+        _add_slices(sums, work, t, position, start + t.leftPad[axis], count, True)
         _fold_split_axis(work, t, position, start, start + count)
-        _fold_inner_axes(work, t, count * slice_rows)
+        _fold_middle_axes(work, t, count * slice_rows)
 
         rows = count * t.outStride[axis] // y_width
         result = out_que.alloc_tensor(y.dtype)
-        _strip_pads(result, y_pitch, work, t, rows)
+        if is_gather:
+            _fold_packed_rows(result, work, t, rows)
+        else:
+            _fold_each_row(result, y_pitch, work, t, rows)
         out_que.enque(result)
         result = out_que.deque(y.dtype)
         y_slab = y_gm[(position * t.outShape[axis] + start) * t.outStride[axis] :]

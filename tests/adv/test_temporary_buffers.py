@@ -132,3 +132,12 @@ def test_bad_operands(body, kind, words):
 def test_a_call_that_is_lacking_is_refused_by_name():
     with pytest.raises(AttributeError, match=r"asc\.adv\.Matmul is not supported"):
         _ = adv.Matmul
+
+
+def test_steps_that_950_keeps_in_registers_take_time_too():
+    def vector_us(size):
+        with sim.Device("950", timing=True) as device:
+            activate[1](normal(2048, "f4"), np.zeros(2048, "f4"), size)
+        return device.launches[0].timing.pipe_us["vector"]
+
+    assert vector_us(32) >= vector_us(65536) > 0

@@ -259,3 +259,11 @@ def test_a_finding_that_stops_the_core_cannot_be_suppressed():
 def test_a_bad_pattern_is_refused(pattern):
     with pytest.raises(sim.UsageError, match="KIND:FILE"):
         sim.Device(suppress=[pattern])
+
+
+def test_every_race_ranks_above_a_flag_that_is_left_set():
+    ranked = sorted(
+        ("unpaired-flag", "pipe-hazard", "core-race", "thread-race"),
+        key=lambda kind: sim.Finding(kind=kind, message="").rank,
+    )
+    assert ranked[-1] == "unpaired-flag"

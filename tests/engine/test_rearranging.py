@@ -121,6 +121,21 @@ def test_trans_data_to_5hd_transposes_16_rows(dtype):
     assert_same_bits(run(body, matrix * 0, matrix)[0], matrix.T.ravel())
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_trans_data_to_5hd_takes_its_blocks_in_any_order(dtype):
+    per_block = 32 // np.dtype(dtype).itemsize
+    matrix = random((16, per_block), dtype)
+    sources, targets = (np.random.default_rng(seed).permutation(16) for seed in (0, 1))
+
+    def body(dst, src):
+        rows = [src[int(row) * per_block :] for row in sources]
+        blocks = [dst[int(block) * per_block :] for block in targets]
+        asc.trans_data_to_5hd(blocks, rows, asc.TransDataTo5HDParams(False, False, 1, 0, 0))
+
+    result = run(body, matrix * 0, matrix)[0].reshape(16, per_block)
+    assert_same_bits(result[targets].ravel(), matrix[sources].T.ravel())
+
+
 def test_trans_data_to_5hd_moves_half_blocks_of_bytes_and_strides_a_single_repeat():
     matrix = np.random.default_rng(0).integers(1, 99, (17, 32), np.int8)
 

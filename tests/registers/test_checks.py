@@ -95,6 +95,14 @@ def test_a_store_is_aligned_and_within_its_buffer(offset, kinds_found):
     assert kinds(findings(step)) == kinds_found
 
 
+def test_a_line_that_first_stores_below_the_ub_is_out_of_bounds():
+    def step(y, x):
+        reg.store(y, loaded(x))
+        reg.store_align(y[-64:], loaded(x), everything())
+
+    assert kinds(findings(step)) == ["out-of-bounds"]
+
+
 def round_trip(*, has_barrier=False, is_same_register=False):
     def step(y, x):
         register = loaded(x)

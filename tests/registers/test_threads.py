@@ -214,19 +214,31 @@ def test_threads_share_the_ub_with_the_other_pipes(is_ordered, expected):
     assert_same_bits(y, 2 * x)
 
 
-def test_threads_in_step_take_about_as_long_as_threads_one_by_one():
-    x = np.ones((600, 34, 34), np.float32)
+def test_threads_share_sectors_even_when_each_makes_many_accesses():
+    x, y = sim.Spec(1 << 21, "float32"), sim.Spec(1 << 21, "float32")
+    with sim.Device(SOC, timing=True) as device:
+        take[1](y, x, np.arange(x.size, dtype=np.int32), x.size)
+    assert device.launches[0].timing.bytes_read < 1.1 * 2 * x.nbytes
 
-    def crop(y, x):
-        first = asc.get_block_idx() * 2048 + simt.get_thread_idx()
-        for place in range(first, 600 * 32 * 32, 2048 * asc.get_block_num()):
-            plane, row, column = place // 1024, place // 32 % 32, place % 32
-            y.set_value(place, x.get_value((plane * 34 + row + 1) * 34 + column + 1))
 
-    body = asc.jit(crop)
-    kernel = asc.jit(lambda y, x: simt.vf_call(body, simt.Dim3(2048), tensor(y), tensor(x)))
-    with sim.Device("950", timing=True) as device:
-        y = sim.ops.pad_v3_grad(x, (0, 0, 1, 1, 1, 1), "constant")
-        kernel[device.launches[0].plan.block_dim](y, x)
-    in_step, one_by_one = device.launches
-    assert in_step.time_us == pytest.approx(one_by_one.time_us, rel=0.1)
+@asc.jit
+def clipping_thread(y, x):
+    value = x.get_value(simt.get_thread_idx())
+    if value > 0:
+        y.set_value(simt.get_thread_idx(), value)
+
+
+@asc.jit
+def indexing_thread(y, x):
+    y.set_value(int(x.get_value(simt.get_thread_idx())), 1.0)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_steered"),
+    [(doubling_thread, False), (clipping_thread, True), (indexing_thread, True)],
+)
+def test_floats_that_a_shape_only_launch_lacks_matter_only_if_they_steer(body, is_steered):
+    kernel = asc.jit(lambda y, x: simt.vf_call(body, simt.Dim3(64), tensor(y), tensor(x)))
+    with sim.Device(SOC) as device:
+        kernel[1](sim.Spec(64, "float32"), sim.Spec(64, "float32"))
+    assert device.launches[0].data_dependent == is_steered

@@ -8,14 +8,8 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import publish
 from ascend_sim._engine.machine.patterns import accesses, end_of, overlap, set_pattern
-from ascend_sim._engine.machine.state import (
-    CACHE_LINES,
-    Access,
-    AccessKind,
-    CacheLine,
-    Core,
-    Operand,
-)
+from ascend_sim._engine.machine.state import CACHE_LINES, Core, Operand
+from ascend_sim._engine.machine.storage import Access, AccessKind, CacheLine
 
 LINE_BYTES = 64
 

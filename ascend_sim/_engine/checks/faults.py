@@ -9,7 +9,9 @@ from ascend_sim._base.findings import KINDS, Severity
 from ascend_sim._compile.carriers import Detail
 from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.routines import Halt, inline, routine
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, Report, append
+from ascend_sim._engine.machine.growing import append
+from ascend_sim._engine.machine.state import Core, Report
+from ascend_sim._engine.machine.storage import NO_BUFFER
 
 _STOPS = 1
 _ENFORCED = 2

@@ -6,7 +6,8 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, text
 from ascend_sim._engine.checks.shadow import find
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, Operand, reserve
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.state import Core, Operand
 
 FINITE, INFINITE, NAN = range(3)
 

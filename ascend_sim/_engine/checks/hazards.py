@@ -9,16 +9,8 @@ from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.flags import event_of, order_after
 from ascend_sim._engine.machine.patterns import accesses, end_of, overlap, set_pattern
 from ascend_sim._engine.machine.sharing import share_all
-from ascend_sim._engine.machine.state import (
-    PIPES,
-    WHOLE_UB,
-    AccessKind,
-    Buffer,
-    Core,
-    Log,
-    Operand,
-    PipeIndex,
-)
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import PIPES, WHOLE_UB, AccessKind, Buffer, Log, PipeIndex
 
 _ALL_PIPES = (1 << PIPES) - 1
 _MESSAGE = "{2:text} hazard on {buffer}, {range}: nothing orders {0:pipe} before {1:pipe}"

@@ -11,19 +11,10 @@ from ascend_sim._compile.memory import (
     uint8s,
 )
 from ascend_sim._compile.routines import inline, routine
+from ascend_sim._engine.machine.growing import append, reserve
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES, absorb, accesses
-from ascend_sim._engine.machine.state import (
-    EVENT_IDS,
-    EVENTS,
-    PIPES,
-    Access,
-    AccessKind,
-    Core,
-    Log,
-    PipeIndex,
-    append,
-    reserve,
-)
+from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, Core
+from ascend_sim._engine.machine.storage import PIPES, Access, AccessKind, Log, PipeIndex
 
 _FIRST_CAPACITY = 128
 _CHAINS = 64

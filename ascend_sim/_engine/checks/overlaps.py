@@ -8,7 +8,8 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.masks import end_of_lanes, next_run
 from ascend_sim._engine.machine.patterns import accesses, end_of, overlap, set_pattern
-from ascend_sim._engine.machine.state import REGISTERS, Core, Operand
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import REGISTERS
 
 _STAMPS_OFFSET = 4096
 

@@ -4,16 +4,11 @@ from ascend_sim._compile.memory import least, most, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.machine.crews import cores
+from ascend_sim._engine.machine.growing import Vector, append
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.patterns import ACCESS_BYTES, accesses, end_of, overlap
-from ascend_sim._engine.machine.state import (
-    FIRST_TENSOR,
-    Access,
-    AccessKind,
-    Core,
-    Shared,
-    Vector,
-    append,
-)
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, Access, AccessKind
 
 KINDS = AccessKind.STALE_READ + 1
 

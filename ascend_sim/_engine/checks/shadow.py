@@ -12,7 +12,7 @@ from ascend_sim._compile.memory import (
     words,
 )
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine.state import Buffer
+from ascend_sim._engine.machine.storage import Buffer
 
 RUN_BYTES = 56
 """So many bits lie within the word at their first byte, and make whole elements."""

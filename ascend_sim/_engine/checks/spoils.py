@@ -9,14 +9,8 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.hazards import track
 from ascend_sim._engine.checks.taint import mark_rows, spoil
-from ascend_sim._engine.machine.state import (
-    FIRST_UB_BUFFER,
-    REGISTERS,
-    AccessKind,
-    Core,
-    Operand,
-    PipeIndex,
-)
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import FIRST_UB_BUFFER, REGISTERS, AccessKind, PipeIndex
 
 GM_SLACK_BYTES = 512
 """The vendor's allocators hand out global memory in multiples of this."""

@@ -89,8 +89,8 @@ def follow_stale(core: Core) -> bool:
     """Carry stale bytes through the job, and say whether it did. A select may drop them."""
     job = core.job
     dst = job.operands[0]
-    is_followed = job.op != Op.SELECT and job.op != Op.ACCUMULATE_REVERSED
-    for index in range(1, job.arity if is_followed and tags.bits_of(dst.dtype) >= 8 else 1):
+    is_followed = job.op != Op.SELECT and tags.bits_of(dst.dtype) >= 8
+    for index in range(1, job.arity if is_followed else 1):
         source = job.operands[index]
         row, first, last = first_stale_run(core, source, job.rows)
         if first < last:

@@ -19,7 +19,8 @@ from ascend_sim._engine.checks.shadow import (
     put_bits,
 )
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, Job, Operand, Origin
+from ascend_sim._engine.machine.state import Core, Job, Operand
+from ascend_sim._engine.machine.storage import Origin
 from ascend_sim._engine.values.loops import run_loop
 
 _HINT = "write those bytes first, or narrow the count or mask to the valid elements"
@@ -169,9 +170,7 @@ def _propagate_junk(core: Core) -> None:
     dst = job.operands[0]
     end = dst.address + (job.rows - 1) * dst.pitch + dst.length
     forget_written(core.buffers[dst.owner], dst.address, end)
-    if job.op == Op.ACCUMULATE_REVERSED:
-        mark_rows(core, job.operands[0], job.rows, False)
-    elif job.op in (Op.COMPARE, Op.COMPARE_SCALAR):
+    if job.op in (Op.COMPARE, Op.COMPARE_SCALAR):
         _propagate_compare(core)
     elif _is_bytewise(core):
         _combine_shadows(core)

@@ -5,7 +5,8 @@ from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, text
 from ascend_sim._engine.checks.spoils import may_be_harmless, overwrite
 from ascend_sim._engine.machine.masks import COUNTER_HINT
-from ascend_sim._engine.machine.state import NO_BUFFER, BufferState, Core, Operand
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import NO_BUFFER, BufferState
 
 _OUT_OF_BOUNDS = Fault(
     "out-of-bounds",

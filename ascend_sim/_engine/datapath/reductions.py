@@ -38,8 +38,10 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.flags import finish_pipe
+from ascend_sim._engine.machine.growing import reserve
 from ascend_sim._engine.machine.masks import first_lanes, has_lane, lanes_of, next_run
-from ascend_sim._engine.machine.state import Core, Kept, KeptState, Operand, PipeIndex, reserve
+from ascend_sim._engine.machine.state import Core, Kept, KeptState, Operand
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 from ascend_sim._engine.values.copies import copy_apart
 

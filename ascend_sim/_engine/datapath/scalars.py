@@ -27,7 +27,8 @@ from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.sweep import begin, note_written, touch_inline
 from ascend_sim._engine.machine import polling, tags
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, Operand, PipeIndex
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import NO_BUFFER, PipeIndex
 from ascend_sim._engine.timing.timeline import time_scalar_access
 from ascend_sim._engine.values.lanes import DOUBLE, Lanes
 from ascend_sim._engine.values.rounding import decode, encode

@@ -12,7 +12,8 @@ from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.datapath.moves import carry_state
 from ascend_sim._engine.datapath.sweep import note_written, touch
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import WHOLE_UB, Core, Operand
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import WHOLE_UB
 
 GROUP = 32
 PAIR_BYTES = 8

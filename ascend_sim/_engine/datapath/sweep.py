@@ -17,14 +17,8 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.control import KEEPS_INFINITIES
 from ascend_sim._engine.machine.flags import drain
-from ascend_sim._engine.machine.state import (
-    NO_BUFFER,
-    AccessKind,
-    BufferState,
-    Core,
-    Operand,
-    PipeIndex,
-)
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import NO_BUFFER, AccessKind, BufferState, PipeIndex
 from ascend_sim._engine.values.copies import copy_apart
 from ascend_sim._engine.values.loops import run_loop
 

@@ -22,7 +22,8 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.blocks import take_turn
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER, PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 from ascend_sim._engine.timing.timeline import time_transfer
 from ascend_sim._engine.values.loops import run_loop

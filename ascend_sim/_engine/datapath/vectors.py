@@ -30,7 +30,8 @@ from ascend_sim._engine.machine.masks import (
     load_mask,
     next_run,
 )
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, Operand, PipeIndex
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import NO_BUFFER, PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 
 _COUNT_FORM_ONLY = Fault("unsupported", "{op} takes {0:dtype} only in the count form")

@@ -25,9 +25,10 @@ from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT, MAX_REPEATS, first_lanes
 from ascend_sim._engine.machine.masks import reset_mask as reset_mask_register
-from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.values.formulas import ROUND_SHIFT
 
 MAX_BLOCK_STRIDE = 65535

@@ -6,8 +6,9 @@ from ascend_sim._engine.isa.forms import form
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import allocate, whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, current_core
+from ascend_sim._engine.machine.storage import FIRST_UB_BUFFER
 
 
 @form

@@ -16,7 +16,10 @@ from ascend_sim._engine.isa.tensors import LocalTensor, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.control import cast_operation
-from ascend_sim._engine.machine.state import DTYPE_COUNT, NO_BUFFER, Core, current_core
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.launch import DTYPE_COUNT
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER
 
 _NO_PAIR = Fault(
     "unsupported",

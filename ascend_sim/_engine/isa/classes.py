@@ -1,4 +1,4 @@
-"""Private loops that index by class: a SIMT thread for each target on 950, or the scalar unit.
+"""Loops of the scalar unit that index by class.
 
 Each is checked as one access to all the elements that its targets could name.
 """
@@ -17,14 +17,9 @@ from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import (
-    CACHE_LINES,
-    REGISTERS,
-    Core,
-    Operand,
-    PipeIndex,
-)
-from ascend_sim._engine.timing.timeline import spend_scalar, time_scalar_access, time_threads
+from ascend_sim._engine.machine.state import CACHE_LINES, Core, Operand
+from ascend_sim._engine.machine.storage import PipeIndex
+from ascend_sim._engine.timing.timeline import spend_scalar, time_scalar_access
 
 _MAX_TARGETS = 1 << 20
 _ACCESSES_PER_TARGET = 3
@@ -46,7 +41,7 @@ class Cells(Record):
 def _begin(op: int, dst: View, src: View, targets: LocalTensor, count: int) -> Core:
     core = bind_pair(dst, src)
     bind(core, 2, targets)
-    begin(core, op, PipeIndex.V if targets._owner == REGISTERS else PipeIndex.S, 3)
+    begin(core, op, PipeIndex.S, 3)
     require_same_dtype(core, core.job.operands[0], core.job.operands[1])
     require_range(core, "the number of targets", count, 1, _MAX_TARGETS)
     if tags.is_float(targets._dtype):
@@ -71,11 +66,7 @@ def _may_run(core: Core, rows: int) -> bool:
 
 @routine
 def _time(core: Core, indexed: Operand, count: int, is_write: bool) -> None:
-    """A thread takes a transaction of its own. The scalar unit waits for each line it lacks."""
-    if core.job.pipe == PipeIndex.V:
-        indexed.length = indexed.pitch = tags.bytes_of(indexed.dtype)
-        time_threads(core, indexed, count, is_write, True)
-        return
+    """The scalar unit waits for each line that it lacks."""
     for index in range(3):
         time_scalar_access(core, core.job.operands[index], index == 0)
     nanoseconds = (count - 1) * _ACCESSES_PER_TARGET * core.chip[0].scalar_access_ns

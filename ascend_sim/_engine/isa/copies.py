@@ -24,8 +24,10 @@ from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 MAX_ROWS = 4095
 _MAX_16_BITS = (1 << 16) - 1

@@ -16,9 +16,11 @@ from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, LocalTen
 from ascend_sim._engine.machine import signals
 from ascend_sim._engine.machine.blocks import end_round
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import drain, learn
 from ascend_sim._engine.machine.signals import Channel, begin_meeting, channel_of
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _ALL_CORES, _PAIR = 0, 1
 _GROUP_MEMBER_BYTES = 512

@@ -4,7 +4,7 @@ from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 
 @instruction

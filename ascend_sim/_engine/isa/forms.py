@@ -24,7 +24,8 @@ from ascend_sim._compile.records import Value, ValueType
 from ascend_sim._compile.routines import Routine
 from ascend_sim._compile.units import Emitter, Function
 from ascend_sim._engine.machine.calls import context_within, enter_call, text_of
-from ascend_sim._engine.machine.state import Core, attached, emit_current_core
+from ascend_sim._engine.machine.current import attached, emit_current_core
+from ascend_sim._engine.machine.state import Core
 
 F = TypeVar("F", bound=Function)
 
@@ -120,7 +121,7 @@ class Form(Routine):
 
     def _is_inlined_at(self, at: Emitter) -> bool:
         is_address_arithmetic = self.is_pure or self.name in _VIEW_METHODS
-        return is_address_arithmetic and at.inlines
+        return (is_address_arithmetic or self.is_brief) and at.inlines
 
     def describe(self) -> str:
         names = [name for name in self.parameters.parameters if name not in ("self", "cls")]
@@ -218,6 +219,12 @@ def instruction(function: F) -> F:
 def pure(function: F) -> F:
     """Declare a call that needs no core, so that host code can make it too."""
     return cast(F, declare(function, is_pure=True))
+
+
+def brief(declared: F) -> F:
+    """Mark a form whose common case is short, so that `jit(inline=True)` compiles it in."""
+    cast(Instruction, declared).forms[-1].is_brief = True
+    return declared
 
 
 def mutator(declared: F) -> F:

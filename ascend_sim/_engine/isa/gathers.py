@@ -26,6 +26,7 @@ from ascend_sim._engine.isa.params import GatherMaskParams, GatherRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import (
     MAX_COUNT,
     MAX_REPEATS,
@@ -39,7 +40,7 @@ from ascend_sim._engine.machine.masks import (
     put_mask,
     reset_mask,
 )
-from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.timing.banks import time_vector
 
 _NOT_OFFSETS = Fault("unsupported", "the offsets of {op} must be uint32, not {0:dtype}")

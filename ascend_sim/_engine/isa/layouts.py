@@ -1,24 +1,20 @@
 """Moves within the UB in a fixed pattern: masked copies, broadcasts and transposes."""
 
-import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Annotated, TypeAlias
 
 from ascend_sim._base.features import Feature
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.carriers import Items, Mask
-from ascend_sim._compile.layouts import Pointer, pointer_to
-from ascend_sim._compile.memory import move_bytes, parts, uint8s, words
+from ascend_sim._compile.memory import parts, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.overlaps import require_disjoint
 from ascend_sim._engine.checks.shadow import find, mark
 from ascend_sim._engine.checks.spoils import use_scratch
-from ascend_sim._engine.checks.taint import jobs, junk_in, mark_rows, spread
-from ascend_sim._engine.checks.unknowns import is_unknown, set_known
+from ascend_sim._engine.checks.taint import jobs, mark_rows
 from ascend_sim._engine.datapath.moves import (
-    PLAIN,
     SKIP,
     WITH_STATE,
     carry_state,
@@ -27,6 +23,12 @@ from ascend_sim._engine.datapath.moves import (
 )
 from ascend_sim._engine.datapath.scalars import read_element
 from ascend_sim._engine.datapath.sweep import require_aligned, require_same_dtype, touch
+from ascend_sim._engine.datapath.transposes import (
+    STARTS_OFFSET,
+    listed_blocks,
+    open_blocks,
+    transpose_blocks,
+)
 from ascend_sim._engine.datapath.vectors import (
     ZERO_BLOCK_STRIDE,
     begin_arithmetic,
@@ -48,24 +50,18 @@ from ascend_sim._engine.isa.params import (
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair, tensor_at
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_REPEATS, counted_elements, load_mask, reset_mask
-from ascend_sim._engine.machine.state import Core, Operand, current_core
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.timing.banks import time_vector
 from ascend_sim._engine.values.loops import run_loop
+from ascend_sim._engine.values.tiles import SIDE
 
-_SIDE = 16
 _MAX_COPY_REPEAT_STRIDE = 4095
 _UB_ADDRESS_BITS = 0xFFFF_FFFF
 Sixteen: TypeAlias = Annotated[
-    Sequence[LocalTensor], Items([LocalTensor.carrier()] * _SIDE, "a list of 16 local tensors")
+    Sequence[LocalTensor], Items([LocalTensor.carrier()] * SIDE, "a list of 16 local tensors")
 ]
-
-# A transpose keeps its 16 destination and 16 source blocks, their values and states in scratch.
-_BLOCKS_OFFSET = 4096
-_ADDRESSES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
-_VALUES_OFFSET = _BLOCKS_OFFSET + 2 * _SIDE * ctypes.sizeof(Operand)
-_STATES_OFFSET = _VALUES_OFFSET + _SIDE * BLOCK_BYTES
-_operands: Callable[[int], Pointer[Operand]] = pointer_to(Operand)
 
 _MAX_PLANE = 4095
 
@@ -228,7 +224,7 @@ def _transpose_planes(core: Core, count: int, rows: int, columns: int, scratch_t
     target.length = source.length = count * rows * columns * size
     if source.length == 0:
         return
-    scratch.length = scratch_tiles * _SIDE * BLOCK_BYTES * (1 + (size == 1))
+    scratch.length = scratch_tiles * SIDE * BLOCK_BYTES * (1 + (size == 1))
     if has(core, Feature.TRANSPOSE_USES_SCRATCH) and touch(core, scratch, 1, True):
         mark_rows(core, scratch, 1, False)
     require_disjoint(core, target, target.length, source, source.length)
@@ -247,16 +243,16 @@ def _transpose_planes(core: Core, count: int, rows: int, columns: int, scratch_t
 def _transpose_tile(dst: LocalTensor, src: LocalTensor) -> None:
     core = _begin(Op.TRANSPOSE, dst, src)
     target, source = core.job.operands[0], core.job.operands[1]
-    target.length = source.length = _SIDE * BLOCK_BYTES
+    target.length = source.length = SIDE * BLOCK_BYTES
     if target.address != source.address:
         require_disjoint(core, target, target.length, source, source.length)
     how = open_move(core, 1, True)
     if how != SKIP:
-        blocks = _operands(core.scratch + _BLOCKS_OFFSET)
-        for index in range(2 * _SIDE):
-            blocks[index] = core.job.operands[index // _SIDE]
-            blocks[index].address += index % _SIDE * BLOCK_BYTES
-        _transpose_blocks(core, 0, 2, how == WITH_STATE)
+        blocks = listed_blocks(core)
+        for index in range(2 * SIDE):
+            blocks[index] = core.job.operands[index // SIDE]
+            blocks[index].address += index % SIDE * BLOCK_BYTES
+        transpose_blocks(core, 1, 2, how == WITH_STATE)
     if core.settings.timing:
         time_vector(core, 2, source.dtype)
 
@@ -271,7 +267,7 @@ def trans_data_to_5hd(dst_list: Sixteen, src_list: Sixteen, params: TransDataTo5
     are then of `dtype`.
     """
     core = _begin_lists(dst_list[0], src_list[0], params)
-    for index in range(_SIDE):
+    for index in range(SIDE):
         _list_pair(core, index, dst_list[index], src_list[index], params)
     _transpose_lists(core, params.repeat_times, src_list[0]._dtype)
 
@@ -281,14 +277,14 @@ def trans_data_to_5hd(
     dst: LocalTensor, src: LocalTensor, params: TransDataTo5HDParams, dtype: DataType = float16
 ) -> None:
     core = current_core()
-    addresses = words(core.scratch + _ADDRESSES_OFFSET)
-    for index in range(2 * _SIDE):
-        bind(core, 0, (dst if index < _SIDE else src).reinterpret_cast(uint64))
-        addresses[index] = parts(read_element(core, index % _SIDE))[0] & _UB_ADDRESS_BITS
+    addresses = words(core.scratch + STARTS_OFFSET)
+    for index in range(2 * SIDE):
+        bind(core, 0, (dst if index < SIDE else src).reinterpret_cast(uint64))
+        addresses[index] = parts(read_element(core, index % SIDE))[0] & _UB_ADDRESS_BITS
     tag = dtype._tag
-    _begin_lists(tensor_at(addresses[0], tag), tensor_at(addresses[_SIDE], tag), params)
-    for index in range(_SIDE):
-        target, source = tensor_at(addresses[index], tag), tensor_at(addresses[_SIDE + index], tag)
+    _begin_lists(tensor_at(addresses[0], tag), tensor_at(addresses[SIDE], tag), params)
+    for index in range(SIDE):
+        target, source = tensor_at(addresses[index], tag), tensor_at(addresses[SIDE + index], tag)
         _list_pair(core, index, target, source, params)
     _transpose_lists(core, params.repeat_times, tag)
 
@@ -308,76 +304,28 @@ def _list_pair(
 ) -> None:
     repeats = params.repeat_times
     _list_block(core, index, dst, params.dst_rep_stride, repeats, params.dst_high_half)
-    _list_block(core, _SIDE + index, src, params.src_rep_stride, repeats, params.src_high_half)
+    _list_block(core, SIDE + index, src, params.src_rep_stride, repeats, params.src_high_half)
 
 
 @routine
 def _transpose_lists(core: Core, repeats: int, dtype: int) -> None:
-    how = _open_blocks(core, repeats) if repeats else SKIP
-    for repeat in range(repeats if how != SKIP else 0):
-        _transpose_blocks(core, repeat, tags.bytes_of(dtype, 1), how == WITH_STATE)
+    how = open_blocks(core, repeats) if repeats else SKIP
+    if how != SKIP:
+        transpose_blocks(core, repeats, tags.bytes_of(dtype, 1), how == WITH_STATE)
     if core.settings.timing:
         time_vector(core, 2 * repeats, dtype)
 
 
-@routine
+@inline
 def _list_block(
     core: Core, index: int, tensor: LocalTensor, stride: int, repeats: int, is_high: bool
 ) -> None:
-    bind(core, 2, tensor)
-    block = core.job.operands[2]
+    block = listed_blocks(core)[index]
+    block.address, block.end = tensor._address, tensor._end
+    block.dtype, block.owner = tensor._dtype, tensor._owner
     require_aligned(core, block, BLOCK_BYTES)
     require_same_dtype(core, core.job.operands[1], block)
     is_half = tags.bits_of(block.dtype) == 8
     block.pitch = stride * BLOCK_BYTES
-    block.length = _SIDE if is_half else BLOCK_BYTES
-    block.address += (block.pitch if repeats == 1 else 0) + (_SIDE if is_half and is_high else 0)
-    _operands(core.scratch + _BLOCKS_OFFSET)[index] = block
-
-
-@routine
-def _open_blocks(core: Core, repeats: int) -> int:
-    """Check the listed blocks as `open_move` checks two operands."""
-    blocks = _operands(core.scratch + _BLOCKS_OFFSET)
-    how, known = PLAIN, True
-    for index in range(2 * _SIDE - 1, -1, -1):
-        block = blocks[index]
-        if not touch(core, block, repeats, index < _SIDE):
-            return SKIP
-        if index >= _SIDE:
-            known = known and not is_unknown(core, block, repeats)
-            junk = junk_in(core, block, repeats) if core.settings.check else -1
-            if junk >= 0:
-                how = WITH_STATE
-                spread(core, blocks[0], repeats, block, junk)
-    for index in range(_SIDE):
-        if core.settings.shape_only:
-            set_known(core, blocks[index], repeats, known)
-        if core.settings.check and how == PLAIN:
-            mark_rows(core, blocks[index], repeats, True)
-    return how if known or how == WITH_STATE else SKIP
-
-
-@routine
-def _transpose_blocks(core: Core, repeat: int, size: int, with_state: bool) -> None:
-    blocks = _operands(core.scratch + _BLOCKS_OFFSET)
-    values, states = core.scratch + _VALUES_OFFSET, uint8s(core.scratch + _STATES_OFFSET)
-    columns = 8 if size == 4 else _SIDE
-    for row in range(_SIDE):
-        source = blocks[_SIDE + row]
-        start = source.address + repeat * source.pitch
-        for column in range(columns):
-            move_element(
-                values + (column * _SIDE + row) * size, core.ub + start + column * size, size
-            )
-        for column in range(columns if with_state else 0):
-            first = start + column * size
-            found = find(core.buffers[source.owner], first, first + size, False)
-            states[column * _SIDE + row] = found == first + size
-    for index in range(_SIDE):
-        target = blocks[index]
-        start = target.address + repeat * target.pitch
-        move_bytes(core.ub + start, values + index * columns * size, columns * size)
-        for item in range(columns if with_state else 0):
-            is_written = states[index * columns + item] == 1
-            mark(core.buffers[target.owner], start + item * size, size, 1, 0, is_written)
+    block.length = SIDE if is_half else BLOCK_BYTES
+    block.address += (block.pitch if repeats == 1 else 0) + (SIDE if is_half and is_high else 0)

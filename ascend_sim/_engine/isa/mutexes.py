@@ -9,8 +9,10 @@ from ascend_sim._engine.isa.enums import PipeID
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.budget import spend
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import await_flag, post_flag
-from ascend_sim._engine.machine.state import MUTEXES, Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import MUTEXES, Core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _USERS_MUTEXES = 28
 

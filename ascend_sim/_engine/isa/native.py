@@ -17,11 +17,8 @@ from ascend_sim._engine.isa.tensors import (
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import describe_ub
 from ascend_sim._engine.machine.budget import refuel
-from ascend_sim._engine.machine.state import (
-    CONSTANTS,
-    FIRST_TENSOR,
-    current_core,
-)
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.storage import CONSTANTS, FIRST_TENSOR
 
 _CRASH = Fault("crash", "{0:text}")
 _NOT_AN_ARGUMENT = Fault(

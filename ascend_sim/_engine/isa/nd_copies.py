@@ -17,7 +17,8 @@ from ascend_sim._engine.datapath.vectors import set_scalar
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, PipeIndex
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.timeline import count_traffic, occupy
 
 _MAX_SIZE = (1 << 20) - 1

@@ -15,7 +15,10 @@ from ascend_sim._engine.checks.unknowns import is_unknown
 from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.tensors import ShapeInfo, View
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, current_core, reserve
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER
 
 MAX_BLOCK_BYTES = 1 << 20
 

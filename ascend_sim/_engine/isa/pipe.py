@@ -11,9 +11,11 @@ from ascend_sim._engine.isa.sync import checked_event_id, engine_event
 from ascend_sim._engine.isa.tensors import NOT_VECTOR_MEMORY, LocalTensor, bounded
 from ascend_sim._engine.machine import pools, queues, tags
 from ascend_sim._engine.machine.allocator import MAX_ALLOCATED_BUFFERS, release_all, whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import drain, free_event_id
 from ascend_sim._engine.machine.masks import MAX_COUNT, reset_mask
-from ascend_sim._engine.machine.state import BufferState, Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import BufferState, PipeIndex
 from ascend_sim._engine.timing.timeline import spend_scalar
 
 _SECOND_PIPE = Fault(

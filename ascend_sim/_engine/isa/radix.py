@@ -21,7 +21,10 @@ from ascend_sim._engine.isa.adv.calls import ABSENT, OptionalTensor
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core, reserve
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.registers.bits import first_bits
 from ascend_sim._engine.timing.banks import time_vector
 

@@ -32,7 +32,8 @@ from ascend_sim._engine.machine.masks import (
     lanes_of,
     load_mask,
 )
-from ascend_sim._engine.machine.state import Core, PipeIndex
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _PAIR_UNIT_BYTES = REPEAT_BYTES // 2
 _NO_SUCH_ORDER = Fault("unsupported", "{soc} does not have ReduceOrder {0}")

@@ -11,7 +11,8 @@ from ascend_sim._engine.datapath.scalars import nearest_float16, peek, poke
 from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, current_core
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.state import Core
 
 _WORD_BITS = 64
 _INT32_LIMIT = 2.0**31

@@ -33,8 +33,8 @@ from ascend_sim._engine.isa.forms import form, instruction
 from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair, tensor_at
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.allocator import allocate_registers
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import (
     MAX_REPEATS,
     active_lanes,
@@ -45,7 +45,8 @@ from ascend_sim._engine.machine.masks import (
     lanes_of,
     load_mask,
 )
-from ascend_sim._engine.machine.state import REGISTERS, Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import REGISTERS, PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 
 _PARTIAL_REPEAT = Fault(
@@ -200,11 +201,11 @@ def compare(
 
 @routine
 def _compare_register() -> LocalTensor:
-    """The engine keeps it among the SIMT registers, so that it is checked as a tensor is."""
+    """The engine keeps it above the UB, so that it is checked as a tensor is."""
     core = current_core()
     modes = core.block.modes
     if modes.compare_mask == 0:
-        modes.compare_mask = allocate_registers(core, BLOCK_BYTES)
+        modes.compare_mask = core.buffers[REGISTERS].start
         fill_bytes(core.ub + modes.compare_mask, 0, BLOCK_BYTES)
         mark(core.buffers[REGISTERS], modes.compare_mask, BLOCK_BYTES, 1, 0, True)
     start = modes.compare_mask

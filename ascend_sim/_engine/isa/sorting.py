@@ -16,9 +16,11 @@ from ascend_sim._engine.isa.gathers import gather_mask
 from ascend_sim._engine.isa.params import GatherMaskParams
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import MAX_REPEATS
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.banks import time_vector
 
 _MAX_LIST_PAIRS = 4095

@@ -15,9 +15,11 @@ from ascend_sim._engine.isa.tensors import GlobalAddress, GlobalTensor, bind
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.control import KEEPS_INFINITIES, STEERS_ALL_CASTS, WRAPS_INTEGERS
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import reset_mask
-from ascend_sim._engine.machine.state import Core, Kept, KeptState, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core, Kept, KeptState
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.timeline import spend_scalar
 
 _CONTROL_AT_START = STEERS_ALL_CASTS | KEEPS_INFINITIES

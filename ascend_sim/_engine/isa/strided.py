@@ -12,8 +12,10 @@ from ascend_sim._engine.datapath.sweep import begin, require_same_dtype, require
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor, View, bind, bind_pair
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.timeline import count_traffic, occupy
 from ascend_sim._engine.values.loops import run_loop
 

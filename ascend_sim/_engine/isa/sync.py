@@ -21,8 +21,10 @@ from ascend_sim._engine.machine import flags
 from ascend_sim._engine.machine.blocks import barrier
 from ascend_sim._engine.machine.budget import spend
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.polling import note_flush
-from ascend_sim._engine.machine.state import PIPES, Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PIPES, PipeIndex
 
 _NO_SUCH_EVENT = Fault("bad-parameter", "{0} is not a HardEvent between a vector core's pipes")
 _NO_SUCH_BARRIER = Fault(

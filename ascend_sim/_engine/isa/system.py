@@ -9,11 +9,11 @@ from ascend_sim._compile.memory import number as make_number
 from ascend_sim._compile.memory import parts
 from ascend_sim._compile.routines import routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.datapath.scalars import peek, poke, wrap
+from ascend_sim._engine.datapath.scalars import bits_of_number, number_of_bits, wrap
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import instruction, pure
+from ascend_sim._engine.isa.forms import brief, instruction, pure
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 T = TypeVar("T")
 ONE_BLK_SIZE = BLOCK_BYTES
@@ -106,11 +106,10 @@ def narrowed(name: str, value: int, dtype: int) -> int:
     return kept
 
 
+@brief
 @instruction
 def number(value: Number, dtype: DataType) -> Element:
     """Give a scalar a declared type: a float is rounded, and an integer must fit."""
     if not tags.is_float(dtype._tag):
         return make_number(narrowed("this value", parts(value)[0], dtype._tag), 0.0)
-    scratch = current_core().scratch
-    poke(scratch, dtype._tag, value)
-    return peek(scratch, dtype._tag)
+    return number_of_bits(bits_of_number(value, dtype._tag), dtype._tag)

@@ -17,16 +17,14 @@ from ascend_sim._engine.datapath.scalars import (
 )
 from ascend_sim._engine.isa.dtypes import DataType, elements_of
 from ascend_sim._engine.isa.enums import CacheMode, CacheRwMode, TPosition
-from ascend_sim._engine.isa.forms import form, instruction, mutator, pure
+from ascend_sim._engine.isa.forms import brief, form, instruction, mutator, pure
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import buffer_at, claim
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import (
-    NO_BUFFER,
-    Core,
-    current_core,
-)
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER
 from ascend_sim._engine.threads.accesses import load_bits, store_bits
 
 _FAR = 1 << 50
@@ -166,11 +164,13 @@ class GlobalTensor(View):
         address = _moved(self._address, self._dtype, offset)
         return GlobalAddress._of(address, self._end, self._dtype, self._owner)
 
+    @brief
     @instruction
     def get_value(self, offset: int) -> Element:
         """Read one element on pipe S, through the core's data cache of 64-byte lines."""
         return _read(self, offset)
 
+    @brief
     @instruction
     def set_value(self, offset: int, value: Number) -> None:
         """Write one element on pipe S. Its whole 64-byte line goes back to memory later."""
@@ -331,7 +331,8 @@ def _read(tensor: View, index: int) -> Element:
     core = current_core()
     if core.block.is_in_threads:
         address, size = _moved(tensor._address, tensor._dtype, index), tags.bytes_of(tensor._dtype)
-        return number_of_bits(load_bits(core, tensor._owner, address, size), tensor._dtype)
+        bits = load_bits(core, tensor._owner, address, size, tags.is_float(tensor._dtype))
+        return number_of_bits(bits, tensor._dtype)
     bind(core, 0, tensor)
     return read_element(core, bounded(index))
 

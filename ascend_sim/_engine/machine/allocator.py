@@ -10,21 +10,18 @@ from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import address_of, fill_bytes, most
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.checks.shadow import forget_written
 from ascend_sim._engine.checks.taint import jobs
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.growing import append
 from ascend_sim._engine.machine.sharing import note_overlaps, share_all
-from ascend_sim._engine.machine.state import (
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import (
     FIRST_UB_BUFFER,
     MAX_BUFFERS,
     PIPES,
-    REGISTER_BYTES,
-    REGISTERS,
     WHOLE_UB,
     Buffer,
-    Core,
     Declaration,
-    append,
 )
 from ascend_sim._engine.values.loops import run_loop
 
@@ -42,7 +39,6 @@ UB_OVERFLOW = Fault(
 _TOO_MANY = Fault(
     "queue-misuse", "this makes {0} buffers, and a kernel may have {1}, queues and TBufs together"
 )
-_NO_REGISTERS = Fault("bad-parameter", "the threads need {0:,} bytes of registers, of {1:,}")
 
 
 @routine
@@ -178,18 +174,6 @@ def release_all(core: Core) -> None:
     # The next buffers take the same bytes under other signatures.
     for index in range(2 * PIPES):
         core.logs[index].signature = -1
-
-
-@routine
-def allocate_registers(core: Core, size: int) -> int:
-    """Return the address of fresh SIMT registers, which the engine keeps above the UB."""
-    start = core.buffers[REGISTERS].start + core.block.register_bytes
-    core.block.register_bytes += whole_blocks(size)
-    if size < 0 or core.block.register_bytes > REGISTER_BYTES:
-        report(core, _NO_REGISTERS, core.block.register_bytes, REGISTER_BYTES)
-    forget_written(core.buffers[REGISTERS], start, start + whole_blocks(size))
-    _refresh(core, start, start + whole_blocks(size))
-    return start
 
 
 @routine

@@ -16,23 +16,21 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import close_logs
 from ascend_sim._engine.machine.allocator import describe_ub, forget_declarations
 from ascend_sim._engine.machine.flags import drain, report_flags_left, resume_after_wait
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.locks import acquire, release
 from ascend_sim._engine.machine.masks import reset_mask
 from ascend_sim._engine.machine.queues import close_queues
 from ascend_sim._engine.machine.sampling import NO_SAMPLE, next_sample
 from ascend_sim._engine.machine.signals import begin_meeting
-from ascend_sim._engine.machine.state import (
+from ascend_sim._engine.machine.state import REUSE_SAMPLES, Block, Core
+from ascend_sim._engine.machine.storage import (
     FIRST_TENSOR,
     NO_BUFFER,
     PIPES,
     REGISTER_BYTES,
     REGISTERS,
-    REUSE_SAMPLES,
     WHOLE_UB,
-    Block,
-    Core,
     PipeIndex,
-    Shared,
 )
 from ascend_sim._engine.machine.strides import LEAST_TURNS, NO_TURNS
 from ascend_sim._engine.machine.totals import hand_in
@@ -75,7 +73,7 @@ def prepare(core: Core) -> None:
     core.chip = core.shared[0].chip
     core.settings = core.shared[0].settings
     core.site = 0
-    core.is_data_dependent = False
+    core.is_data_dependent = core.has_unknown_floats = False
     core.least_turns = LEAST_TURNS if core.settings.skips_turns else NO_TURNS
     core.reports.count = 0
     core.declarations.count = 0

@@ -4,7 +4,8 @@ from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.memory import address_of, atomic_min, least, most
 from ascend_sim._compile.routines import Halt, inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.machine.state import Core, Shared
+from ascend_sim._engine.machine.launch import Shared
+from ascend_sim._engine.machine.state import Core
 
 _POLL_INTERVAL = 1024
 _INSTRUCTIONS_PER_WAIT = 1024

@@ -14,7 +14,7 @@ from ascend_sim._compile.layouts import WORD
 from ascend_sim._compile.memory import shift_down, words
 from ascend_sim._compile.routines import export, exported, inline, routine
 from ascend_sim._compile.units import Emitter
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _CONTEXT_SHIFT = 48
 _PLACE_BITS = 15

@@ -8,7 +8,8 @@ from ascend_sim._base.memos import Memo
 from ascend_sim._base.operations import MEASURED_OPS, TRAITS, Op, cast_modes
 from ascend_sim._base.soc import Arch, Soc
 from ascend_sim._compile.routines import inline
-from ascend_sim._engine.machine.state import DTYPE_COUNT, EVENT_IDS, Capability, Chip, Core
+from ascend_sim._engine.machine.launch import DTYPE_COUNT, Capability, Chip
+from ascend_sim._engine.machine.state import EVENT_IDS, Core
 from ascend_sim._engine.timing.timeline import STRETCHES
 
 # Quirks of a chip's arithmetic. They share a word with an instruction's mode, which has 3 bits.

@@ -8,8 +8,9 @@ from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import address_of
 from ascend_sim._compile.routines import call_host, inline, routine
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.locks import acquire, release
-from ascend_sim._engine.machine.state import Core, Shared
+from ascend_sim._engine.machine.state import Core
 
 NO_THREAD = -1
 _MOST_IDLE = 96

@@ -5,7 +5,8 @@ from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, raise_to, set_lane, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, PIPES, Core, Flag, PipeIndex
+from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, Core, Flag
+from ascend_sim._engine.machine.storage import PIPES, PipeIndex
 from ascend_sim._engine.timing.profile import hold, put_wait_back
 from ascend_sim._engine.timing.timeline import spend_scalar, trace
 from ascend_sim._timing.trace import SET_FLAG, WAIT_FLAG

@@ -8,7 +8,7 @@ from numba.core import types
 from ascend_sim._compile.callees import primitive
 from ascend_sim._compile.routines import call_c, export
 from ascend_sim._compile.units import Emitter
-from ascend_sim._engine.machine.state import python_api
+from ascend_sim._engine.machine.growing import python_api
 
 _ACQUIRED = 1
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import least, most
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine.state import Access
+from ascend_sim._engine.machine.storage import Access
 
 ACCESS_BYTES = ctypes.sizeof(Access)
 accesses: Callable[[int], Pointer[Access]] = pointer_to(Access)

@@ -16,18 +16,13 @@ from ascend_sim._engine.checks.data_cache import LINE_BYTES, slot_of
 from ascend_sim._engine.checks.logs import log_of
 from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import resume_after_wait
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.locks import acquire, release
 from ascend_sim._engine.machine.patterns import accesses
 from ascend_sim._engine.machine.signals import pass_epoch
-from ascend_sim._engine.machine.state import (
-    CACHE_LINES,
-    Core,
-    Operand,
-    PipeIndex,
-    Shared,
-    Time,
-    reserve,
-)
+from ascend_sim._engine.machine.state import CACHE_LINES, Core, Operand
+from ascend_sim._engine.machine.storage import PipeIndex, Time
 from ascend_sim._engine.machine.turns import wait_until
 
 _KEPT_POSTS = 64

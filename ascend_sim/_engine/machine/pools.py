@@ -13,14 +13,8 @@ from ascend_sim._engine.machine.allocator import (
 )
 from ascend_sim._engine.machine.queues import fill_queue, require_unfilled, settle
 from ascend_sim._engine.machine.sharing import share_all
-from ascend_sim._engine.machine.state import (
-    FIRST_UB_BUFFER,
-    MAX_BUFFERS,
-    MAX_POOLS,
-    Core,
-    Pool,
-    Queue,
-)
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_UB_BUFFER, MAX_BUFFERS, MAX_POOLS, Pool, Queue
 
 NO_POOL = 0
 MAX_POOL_BUFFERS = 16

@@ -5,7 +5,8 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.stale import make_stale
 from ascend_sim._engine.machine.allocator import allocate, require_fit
 from ascend_sim._engine.machine.flags import event_of, receive, signal
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_QUEUES, BufferState, Core, Queue
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_UB_BUFFER, MAX_QUEUES, BufferState, Queue
 
 _NO_EVENT = -1
 

@@ -4,7 +4,8 @@ It runs on one thread. Anything out of the ordinary ends it, and then all the ot
 """
 
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine.state import Shared, Total
+from ascend_sim._engine.machine.launch import Shared
+from ascend_sim._engine.machine.storage import Total
 from ascend_sim._engine.machine.totals import add_total
 
 NO_SAMPLE = -1

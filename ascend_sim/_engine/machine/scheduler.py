@@ -19,17 +19,12 @@ import numpy as np
 from ascend_sim._base.tensors import Array, address_of
 from ascend_sim._compile.routines import Halt, Raised, Routine, host_function
 from ascend_sim._engine.machine import blocks, crews, shifts, signals, turns
+from ascend_sim._engine.machine.current import attach
+from ascend_sim._engine.machine.growing import Vector
+from ascend_sim._engine.machine.launch import Crew, Shared
 from ascend_sim._engine.machine.locks import free_lock, new_lock
-from ascend_sim._engine.machine.state import (
-    REGISTER_BYTES,
-    Core,
-    Crew,
-    Declaration,
-    Shared,
-    Vector,
-    attach,
-    free_vectors,
-)
+from ascend_sim._engine.machine.state import Core, free_vectors
+from ascend_sim._engine.machine.storage import REGISTER_BYTES, Declaration
 
 _SLACK_BYTES = 4096
 _SCRATCH_BYTES = 256 * 1024

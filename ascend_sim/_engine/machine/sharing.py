@@ -1,7 +1,8 @@
 """Which buffers have bytes in common. The checks take shortcuts for all the others."""
 
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, Buffer, Core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_UB_BUFFER, Buffer
 
 
 @inline

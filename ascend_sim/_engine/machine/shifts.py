@@ -4,8 +4,9 @@ from ascend_sim._compile.memory import address_of
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.blocks import prepare, run_blocks
 from ascend_sim._engine.machine.crews import enlist, recruit
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.locks import acquire, acquire_within
-from ascend_sim._engine.machine.state import Core, Shared
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.machine.turns import pass_turn
 
 _INTERRUPT_POLL_MICROSECONDS = 200_000

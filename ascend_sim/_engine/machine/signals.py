@@ -15,19 +15,11 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.logs import publish_logs
 from ascend_sim._engine.machine.budget import spend_on_wait
 from ascend_sim._engine.machine.flags import resume_after_wait
+from ascend_sim._engine.machine.growing import Vector, append, python_api, reserve
+from ascend_sim._engine.machine.launch import MAX_GROUPS, Shared
 from ascend_sim._engine.machine.locks import acquire, release
-from ascend_sim._engine.machine.state import (
-    MAX_GROUPS,
-    PIPES,
-    Core,
-    PipeIndex,
-    Shared,
-    Time,
-    Vector,
-    append,
-    python_api,
-    reserve,
-)
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PIPES, PipeIndex, Time
 from ascend_sim._engine.machine.turns import wait_until, wake_others
 
 FLAG_IDS = 16

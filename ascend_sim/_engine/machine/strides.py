@@ -12,19 +12,10 @@ import math
 from ascend_sim._compile.memory import add_scaled, address_of, least, most, raise_to, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.budget import refuel
+from ascend_sim._engine.machine.growing import append
 from ascend_sim._engine.machine.sampling import are_near
-from ascend_sim._engine.machine.state import (
-    EVENT_IDS,
-    EVENTS,
-    FIRST_TENSOR,
-    PIPES,
-    Core,
-    Loop,
-    PipeIndex,
-    Tally,
-    Traffic,
-    append,
-)
+from ascend_sim._engine.machine.state import EVENT_IDS, EVENTS, Core, Loop, Tally
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, PIPES, PipeIndex, Traffic
 
 LEAST_TURNS = 48
 NO_TURNS = 1 << 62
@@ -137,7 +128,7 @@ def _take_tally(core: Core, tally: Tally) -> None:
     tally.traffic = block.traffic
     tally.bursts = block.result.bursts
     tally.share_bytes = block.result.share_bytes
-    tally.others = block.waits + block.queue_count + block.ub_next + block.register_bytes
+    tally.others = block.waits + block.queue_count + block.ub_next
     for tensor in range(core.settings.tensor_count):
         tally.tensors[tensor].traffic = core.buffers[FIRST_TENSOR + tensor].traffic
         tally.tensors[tensor].stored_bytes = core.buffers[FIRST_TENSOR + tensor].stored_bytes

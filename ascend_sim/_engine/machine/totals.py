@@ -4,7 +4,8 @@ import ctypes
 
 from ascend_sim._compile.memory import address_of, fill_bytes, words
 from ascend_sim._compile.routines import inline
-from ascend_sim._engine.machine.state import FIRST_TENSOR, Core, Total, Traffic
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, Total, Traffic
 
 _TRAFFIC_WORDS = ctypes.sizeof(Traffic) // 8
 

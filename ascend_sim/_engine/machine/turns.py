@@ -8,8 +8,9 @@ from ascend_sim._compile.layouts import offset_of
 from ascend_sim._compile.memory import address_of, atomic_add, words
 from ascend_sim._compile.routines import Halt, inline, routine
 from ascend_sim._engine.machine.crews import cores, recruit
+from ascend_sim._engine.machine.launch import Shared
 from ascend_sim._engine.machine.locks import acquire, release
-from ascend_sim._engine.machine.state import Core, Shared, Sleep
+from ascend_sim._engine.machine.state import Core, Sleep
 
 _SLEEPERS_OFFSET = offset_of(Shared, "sleepers")
 _NEXT_OFFSET = offset_of(Core, "sleep") + offset_of(Sleep, "next")

@@ -1,11 +1,14 @@
 """Words with a bit for each of 64 bytes: masks, and the record of what is written."""
 
 from llvmlite import ir as llir
+from numba.core import cgutils, types
 
 from ascend_sim._compile.callees import primitive
+from ascend_sim._compile.layouts import WORD, Pointer
 from ascend_sim._compile.memory import shift_down, uint8s, words
 from ascend_sim._compile.routines import inline
 from ascend_sim._compile.units import Emitter
+from ascend_sim._engine.values.lanes import Lanes
 
 WORD_BYTES = 64
 """The bytes that one word of bits stands for."""
@@ -16,6 +19,7 @@ _EVEN_NIBBLES = 0x0F0F_0F0F_0F0F_0F0F
 _EVEN_BYTES = 0x00FF_00FF_00FF_00FF
 _EVEN_QUARTERS = 0x0000_FFFF_0000_FFFF
 _LOW_HALF = 0xFFFF_FFFF
+_ALL_BITS = llir.IntType(256)
 
 
 @inline
@@ -92,6 +96,46 @@ def put_word(bitmap: int, position: int, bits: int, which: int) -> None:
     if skew:
         kept = uint8s(place)[8] & ~shift_down(which, 64 - skew)
         uint8s(place)[8] = kept | shift_down(bits & which, 64 - skew)
+
+
+def _four_words(at: Emitter, address: llir.Value) -> llir.Value:
+    return at.builder.bitcast(address, llir.VectorType(WORD, 4).as_pointer())
+
+
+def _emit_has_bits(at: Emitter, address: llir.Value, bits: llir.Value) -> llir.Value:
+    loaded = Lanes(at.builder, at.builder.load(_four_words(at, address), align=1))
+    missing = at.builder.bitcast((~loaded & Lanes.splat(at.builder, bits, 4)).value, _ALL_BITS)
+    return at.builder.icmp_unsigned("==", missing, _ALL_BITS(0))
+
+
+@primitive(_emit_has_bits, types.boolean)
+def has_bits(four_words: Pointer[int], bits: int) -> bool:
+    """Say whether each of four words has some bits set."""
+
+
+def _emit_set_words(at: Emitter, address: llir.Value, bits: llir.Value) -> None:
+    at.builder.store(Lanes.splat(at.builder, bits, 4).value, _four_words(at, address), align=1)
+
+
+@primitive(_emit_set_words)
+def set_words(four_words: Pointer[int], bits: int) -> None: ...
+
+
+def _emit_extremes(at: Emitter, address: llir.Value) -> llir.Value:
+    builder, lanes = at.builder, llir.VectorType(llir.IntType(32), WORD_BYTES)
+    loaded = builder.load(builder.inttoptr(address, lanes.as_pointer()), align=1)
+    signature = llir.FunctionType(lanes.element, [lanes])
+    reductions = [
+        cgutils.get_or_insert_function(builder.module, signature, f"llvm.vector.reduce.{name}")
+        for name in ("umin.v64i32", "umax.v64i32")
+    ]
+    found = [builder.zext(builder.call(each, [loaded]), WORD) for each in reductions]
+    return cgutils.pack_array(builder, found)
+
+
+@primitive(_emit_extremes, types.UniTuple(types.int64, 2))
+def extremes(address: int) -> tuple[int, int]:
+    """Return the least and the greatest of 64 unsigned integers of 32 bits."""
 
 
 def _emit_blend(

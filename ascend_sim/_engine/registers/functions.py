@@ -16,8 +16,12 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.unknowns import set_known
 from ascend_sim._engine.datapath.sweep import begin, require_support, touch
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex, current_core, reserve
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER, PipeIndex
 from ascend_sim._engine.registers.state import (
+    ALIGNMENT,
     GENERATIONS,
     MAKERS,
     MASK_BYTES,
@@ -26,6 +30,7 @@ from ascend_sim._engine.registers.state import (
     VECTOR_BYTES,
     Storer,
     Stream,
+    aligned,
     storers,
     unit_of,
 )
@@ -36,7 +41,7 @@ _STORER_BYTES = ctypes.sizeof(Storer)
 _POOL_BYTES = MAKERS * GENERATIONS * 2 * REGISTER_PITCH
 _ISSUE_WIDTH = 2
 """The loads, and the arithmetic instructions, that start in one cycle."""
-_MERGED_GAP_BYTES = 31
+MERGED_GAP_BYTES = 31
 """Rows that are padded to whole blocks count as one range."""
 
 _OUTSIDE_FUNCTION = Fault(
@@ -55,14 +60,14 @@ _TAIL_HELD = Fault(
 def _equip(core: Core) -> None:
     """Give the core its register unit. Only the pages that a kernel uses are ever touched."""
     span = core.chip[0].ub_bytes + 4 * VECTOR_BYTES
-    records = UNIT_BYTES + span // 8 + span // VECTOR_BYTES * _STORER_BYTES
-    reserve(core.register_unit, records + _POOL_BYTES, 1)
+    records = ALIGNMENT + UNIT_BYTES + span // 8 + span // VECTOR_BYTES * _STORER_BYTES
+    reserve(core.register_unit, records + ALIGNMENT + _POOL_BYTES, 1)
     core.register_unit.count = core.chip[0].ub_bytes
     fill_bytes(core.register_unit.data, 0, records)
     unit = unit_of(core)
-    unit.unordered = core.register_unit.data + UNIT_BYTES
+    unit.unordered = address_of(unit) + UNIT_BYTES
     unit.storers = storers(unit.unordered + span // 8)
-    unit.pool = core.register_unit.data + records
+    unit.pool = aligned(core.register_unit.data + records)
     unit.job.rows = 1
     fill_bytes(address_of(unit.zeros.written), 0xFF, 2 * MASK_BYTES)
 
@@ -170,7 +175,7 @@ def order_stores(core: Core) -> None:
 @inline
 def extend_range(core: Core, stream: Stream, start: int, end: int) -> None:
     """Add an access, within the stream's buffer, to what the function has touched."""
-    if start <= stream.end + _MERGED_GAP_BYTES and end + _MERGED_GAP_BYTES >= stream.start:
+    if start <= stream.end + MERGED_GAP_BYTES and end + MERGED_GAP_BYTES >= stream.start:
         stream.start, stream.end = least(start, stream.start), most(end, stream.end)
     else:
         close_range(core, stream)

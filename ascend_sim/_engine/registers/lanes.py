@@ -8,12 +8,14 @@ from ascend_sim._compile.memory import address_of, fill_bytes, move_bytes, trail
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import REGISTERS, Core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import REGISTERS
 from ascend_sim._engine.registers.bits import (
     WORD_BYTES,
     blend,
     doubled,
     first_bits,
+    has_bits,
     lane_starts,
     lanes_filled,
     lanes_started,
@@ -39,14 +41,30 @@ def unsigned_of(size: int) -> int:
 @inline
 def is_clean(register: Register) -> bool:
     """Say whether all of a mask, or of one vector, is written."""
-    written = register.written
-    return written[0] & written[1] & written[2] & written[3] == -1
+    return has_bits(register.written, -1)
 
 
 @inline
 def selects_all(mask: Register, size: int) -> bool:
-    bits, starts = mask.data, lane_starts(size)
-    return bits[0] & bits[1] & bits[2] & bits[3] & starts == starts and is_clean(mask)
+    return has_bits(mask.data, lane_starts(size)) & is_clean(mask)
+
+
+@inline
+def is_written_under(register: Register, mask: Register, size: int) -> bool:
+    """Say whether a mask is written, and so are the lanes of one vector that it selects."""
+    junk = 0
+    for word in range(MASK_WORDS):
+        junk |= ~register.written[word] & lanes_started(mask.data[word], size)
+    return (junk == 0) & is_clean(mask)
+
+
+@inline
+def keep_selected(target: Register, source: int, others: int, mask: Register, size: int) -> None:
+    """Fill a vector from one host address in the lanes of a mask, and elsewhere from another."""
+    for word in range(MASK_WORDS):
+        offset, selected = word * WORD_BYTES, lanes_started(mask.data[word], size)
+        blend(bytes_at(target, offset), source + offset, others + offset, selected)
+    set_clean(target)
 
 
 @inline
@@ -96,6 +114,22 @@ def spoil_lane(core: Core, target: Register, offset: int, size: int, source: Reg
     inherit(core, target, source)
 
 
+@inline
+def compute_inline(
+    core: Core,
+    op: int,
+    flags: int,
+    places: tuple[int, int, int],
+    count: int,
+    dtype: int,
+    source_dtype: int,
+) -> None:
+    job = unit_of(core).job
+    job.operands[0].host, job.operands[1].host, job.operands[2].host = places
+    job.count = count
+    run_loop(job, op, flags, dtype, source_dtype)
+
+
 @routine
 def compute(
     core: Core,
@@ -109,12 +143,7 @@ def compute(
     source_dtype: int,
 ) -> None:
     """Run an operation's loop on host addresses. Its scalar is the unit's job's."""
-    job = unit_of(core).job
-    job.operands[0].host = target
-    job.operands[1].host = first
-    job.operands[2].host = second
-    job.count = count
-    run_loop(job, op, flags, dtype, source_dtype)
+    compute_inline(core, op, flags, (target, first, second), count, dtype, source_dtype)
 
 
 @routine

@@ -8,11 +8,13 @@ from ascend_sim._base.operations import Op
 from ascend_sim._compile.layouts import Layout, Pointer, layout, offset_of, pointer_to
 from ascend_sim._compile.memory import address_of
 from ascend_sim._compile.routines import inline
-from ascend_sim._engine.machine.state import Core, Job, Origin
+from ascend_sim._engine.machine.state import Core, Job
+from ascend_sim._engine.machine.storage import Origin
 
 VECTOR_BYTES = 256
 MASK_BYTES = VECTOR_BYTES // 8
 MASK_WORDS = MASK_BYTES // 8
+ALIGNMENT = 64
 STREAMS = 32
 MAKERS = 256
 """The lines of one Python function, with its helpers, that may make registers."""
@@ -25,11 +27,13 @@ class Register(Layout):
     """The engine's own are wide enough for a pair. A kernel's end where their data does."""
 
     serial: int
+    padding: Annotated[Pointer[int], 7]
+    """The host is much slower with data that lies across its cache lines."""
     origin: Origin
     """Where its unwritten bytes came from. A site of 0 means that nothing has written it."""
     written: Annotated[Pointer[int], 2 * MASK_WORDS]
     """A bit for each byte of a vector, or for each bit of a mask."""
-    data: Annotated[Pointer[int], 2 * VECTOR_BYTES // 8 + 1]
+    data: Annotated[Pointer[int], (2 * VECTOR_BYTES + ALIGNMENT) // 8]
 
 
 REGISTER_HEAD_BYTES = offset_of(Register, "data")
@@ -65,16 +69,16 @@ class Maker(Layout):
 
 @layout
 class RegisterUnit(Layout):
-    job: Job
-    active: Annotated[Pointer[int], 2 * MASK_WORDS]
-    """The bytes of the lanes that the mask in hand selects."""
-    decided: Annotated[Pointer[int], 2 * MASK_WORDS]
-    """The bytes of the lanes whose mask bit is written."""
     result: Register
     zeros: Register
     joined: Annotated[Pointer[Register], 3]
     """Operands that are pairs, with their elements in one piece."""
     spare: Annotated[Pointer[Register], 4]
+    job: Job
+    active: Annotated[Pointer[int], 2 * MASK_WORDS]
+    """The bytes of the lanes that the mask in hand selects."""
+    decided: Annotated[Pointer[int], 2 * MASK_WORDS]
+    """The bytes of the lanes whose mask bit is written."""
     function: int
     """The number of the vector function that is running."""
     site: int
@@ -108,8 +112,13 @@ _units: Callable[[int], Pointer[RegisterUnit]] = pointer_to(RegisterUnit)
 
 
 @inline
+def aligned(address: int) -> int:
+    return (address + ALIGNMENT - 1) & -ALIGNMENT
+
+
+@inline
 def unit_of(core: Core) -> RegisterUnit:
-    return _units(core.register_unit.data)[0]
+    return _units(aligned(core.register_unit.data))[0]
 
 
 @inline

@@ -17,21 +17,23 @@ from ascend_sim._compile.memory import (
 )
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
-from ascend_sim._engine.checks.shadow import forget_written
+from ascend_sim._engine.checks.shadow import first_unwritten, forget_written, is_known_written
 from ascend_sim._engine.checks.taint import note_junk_read, pass_on
 from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.datapath.sweep import require_aligned
 from ascend_sim._engine.machine.allocator import buffer_at
 from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import Buffer
 from ascend_sim._engine.registers.bits import (
     WORD_BYTES,
     bits_between,
     blend,
     first_bits,
+    has_bits,
     put_word,
     word_at,
 )
-from ascend_sim._engine.registers.functions import close_range, extend_range
+from ascend_sim._engine.registers.functions import MERGED_GAP_BYTES, close_range, extend_range
 from ascend_sim._engine.registers.lanes import first_junk, inherit, set_clean
 from ascend_sim._engine.registers.state import (
     MASK_BYTES,
@@ -190,24 +192,24 @@ def _continues(
     stream = unit.streams[slot]
     is_own = (unit.open_streams >> slot & 1) & (stream.site == core.site)
     is_own &= (stream.is_write == is_write) & ((owner == stream.owner) | (owner == ANY_BUFFER))
-    if not (is_own & (address == stream.end) & (address & (alignment - 1) == 0)):
+    # A stream with no range yet lies below the UB.
+    goes_on = (most(stream.start, 0) <= address) & (address <= stream.end + MERGED_GAP_BYTES)
+    if not (is_own & goes_on & (address & (alignment - 1) == 0)):
         return False
     if address + VECTOR_BYTES > least(end, core.buffers[stream.owner].end):
         return False
-    stream.end += VECTOR_BYTES
+    stream.end = most(stream.end, address + VECTOR_BYTES)
     return True
 
 
 @inline
-def is_sound(core: Core, start: int, end: int) -> bool:
+def is_sound(core: Core, buffer: Buffer, start: int, end: int) -> bool:
     """Say whether a range of the UB is written, with no store in flight. It may err towards no."""
     unit = unit_of(core)
-    if core.settings.shape_only or (start < unit.unordered_end and end > unit.unordered_start):
-        return False
-    written = -1
-    for address in range(start, end, WORD_BYTES):
-        written &= word_at(core.ub_shadow, address) | ~first_bits(end - address)
-    return written == -1 or not core.settings.check
+    is_ordered = start >= unit.unordered_end or end <= unit.unordered_start
+    if not core.settings.check or is_known_written(buffer, start, end):
+        return is_ordered
+    return is_ordered and first_unwritten(buffer, start, end - start, 1, 0) < 0
 
 
 @inline
@@ -217,13 +219,15 @@ def load_quickly(
     """Do as `load` does for a vector about which nothing is to be said, or else return False."""
     unit = unit_of(core)
     is_ordered = (address >= unit.unordered_end) | (address + VECTOR_BYTES <= unit.unordered_start)
-    if core.settings.shape_only or not (is_ordered and 0 <= address < core.chip[0].ub_bytes):
+    if not (is_ordered & (address >= 0) & (address < core.chip[0].ub_bytes)):
         return False
     written = words(core.ub_shadow + (address >> 3))
-    all_written = written[0] & written[1] & written[2] & written[3]
+    is_written = has_bits(written, -1)
     if alignment < 8 and address & 7:
-        all_written &= written[4] | -1 << (address & 7)
-    if core.settings.check and all_written != -1:
+        is_written &= written[4] | -1 << (address & 7) == -1
+    if core.settings.check and not is_written:
+        return False
+    if core.settings.shape_only and not unit.has_unknowns:
         return False
     if not _continues(core, address, end, owner, alignment, False):
         return False

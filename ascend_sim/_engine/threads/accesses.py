@@ -1,7 +1,7 @@
 """A thread's loads and stores, in global memory and in the UB."""
 
 from ascend_sim._base.operations import Op
-from ascend_sim._compile.memory import least, most, prefetch, shift_down, uint8s
+from ascend_sim._compile.memory import prefetch, uint8s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.shadow import mark
@@ -9,34 +9,22 @@ from ascend_sim._engine.checks.taint import require_written
 from ascend_sim._engine.checks.unknowns import set_known
 from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
-from ascend_sim._engine.machine.state import AccessKind, Buffer, Core, Operand
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import AccessKind, Buffer
 from ascend_sim._engine.registers.bits import first_bits
-from ascend_sim._engine.registers.lanes import unsigned_of
+from ascend_sim._engine.threads.grids import dissolve_grid, joins_grid
 from ascend_sim._engine.threads.races import note_access
-from ascend_sim._engine.threads.state import LINE_BYTES, SECTORS, unit_of
-from ascend_sim._engine.timing.timeline import count_traffic
+from ascend_sim._engine.threads.sectors import count_access
+from ascend_sim._engine.threads.state import LINE_BYTES, WRITTEN, Use, described, unit_of
 
-_SECTOR_BYTES = 128
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
-_WAYS = 4
-"""With one, two tensors at an unlucky distance would evict each other's sectors at every access."""
 _WATCHED_READS = 1024
 """After so many, an initialised tensor that the threads have not written counts as an input."""
-_WRITTEN = -(1 << 62)
 
 _MISALIGNED = Fault(
     "misaligned",
     "a thread uses {1} bytes of {buffer} at byte offset {0}, which is no multiple of that",
     "keep each pointer aligned to the type that it points to",
 )
-
-
-@inline
-def described(core: Core, owner: int, address: int, size: int) -> Operand:
-    operand, buffer = core.job.operands[0], core.buffers[owner]
-    operand.address, operand.end, operand.length, operand.pitch = address, buffer.end, size, 0
-    operand.owner, operand.dtype = owner, buffer.dtype or unsigned_of(size)
-    return operand
 
 
 @routine
@@ -54,31 +42,9 @@ def _is_written(buffer: Buffer, address: int, size: int) -> bool:
     return ~uint8s(buffer.shadow)[position >> 3] >> (position & 7) & first_bits(size) == 0
 
 
-@routine
-def _count_sector(core: Core, owner: int, address: int, is_write: bool) -> None:
-    buffer = core.buffers[owner]
-    start = most(address & -_SECTOR_BYTES, buffer.start)
-    size = least((address | _SECTOR_BYTES - 1) + 1, buffer.end) - start
-    count_traffic(core, described(core, owner, start, size), 1, is_write, False)
-    unit_of(core).fetched_bytes[is_write] += _SECTOR_BYTES
-
-
 @inline
-def _count(core: Core, owner: int, address: int, is_write: bool) -> None:
-    """Count an access. Threads share the transfer of a sector, and one read of a UB address."""
-    unit, is_global = unit_of(core), core.buffers[owner].is_global
-    key = 2 * (address & -_SECTOR_BYTES if is_global else address + 1) + is_write
-    slot = shift_down(key * _HASH_MULTIPLIER, 32) & (SECTORS - _WAYS)
-    is_new = True
-    for way in range(_WAYS):
-        is_new &= unit.sectors[slot + way] != key
-    if is_new:
-        for way in range(_WAYS - 1):
-            unit.sectors[slot + way] = unit.sectors[slot + way + 1]
-        unit.sectors[slot + _WAYS - 1] = key
-    unit.accesses += is_global | is_write | is_new
-    if is_global and is_new:
-        _count_sector(core, owner, address, is_write)
+def _is_element_of(buffer: Buffer, address: int, size: int) -> bool:
+    return (buffer.start <= address) & (address <= buffer.end - size) & (address & (size - 1) == 0)
 
 
 @inline
@@ -86,14 +52,16 @@ def admit(core: Core, owner: int, address: int, size: int, kind: int) -> bool:
     """Count an access, and say whether it may go ahead."""
     unit, buffer = unit_of(core), core.buffers[owner]
     is_write = kind != AccessKind.READ
-    is_inside = buffer.start <= address <= buffer.end - size
-    if not is_inside or address & (size - 1) or (is_write and buffer.is_read_only):
+    if not _is_element_of(buffer, address, size) or (is_write and buffer.is_read_only):
         _report_access(core, owner, address, size, kind)
         return False
+    if unit.uses[owner] == Use.GRID:
+        dissolve_grid(core, owner)
+    unit.uses[owner] = Use.WATCHED
     if is_write:
-        unit.unwatched_reads[owner] = _WRITTEN
+        unit.unwatched_reads[owner] = WRITTEN
     if core.settings.timing:
-        _count(core, owner, address, is_write)
+        count_access(core, owner, address, is_write)
     return True
 
 
@@ -124,17 +92,33 @@ def _look_ahead(core: Core, buffer: Buffer, address: int, size: int, bits: int) 
 
 
 @routine
-def load_bits(core: Core, owner: int, address: int, size: int) -> int:
+def _admit_load(core: Core, owner: int, address: int, size: int) -> bool:
     if not admit(core, owner, address, size, AccessKind.READ):
-        return 0
+        return False
     unit, buffer = unit_of(core), core.buffers[owner]
     unit.unwatched_reads[owner] += 1
-    if core.settings.check and not buffer.is_read_only:
+    may_change = buffer.shadow or buffer.is_workspace
+    is_input = not may_change and unit.unwatched_reads[owner] > _WATCHED_READS
+    if is_input or buffer.is_read_only or not core.settings.check:
+        unit.uses[owner] = Use.INPUT
+    else:
         check_source(core, owner, address, size)
-        if buffer.shadow or buffer.is_workspace or unit.unwatched_reads[owner] <= _WATCHED_READS:
-            note_access(core, owner, address, size, AccessKind.READ, False)
+        note_access(core, owner, address, size, AccessKind.READ, False)
+    return True
+
+
+@inline
+def load_bits(core: Core, owner: int, address: int, size: int, is_float: bool = False) -> int:
+    unit, buffer = unit_of(core), core.buffers[owner]
+    if (unit.uses[owner] == Use.INPUT) & _is_element_of(buffer, address, size):
+        if core.settings.timing:
+            count_access(core, owner, address, False)
+    elif not _admit_load(core, owner, address, size):
+        return 0
     if is_unknown_at(core, owner, address):
-        core.is_data_dependent = True
+        is_followed = is_float and unit.follows_floats
+        core.has_unknown_floats |= is_followed
+        core.is_data_dependent |= not is_followed
         return 0
     bits = peek_bits(buffer.host + address, size)
     if buffer.is_global:
@@ -152,14 +136,14 @@ def write_bits(core: Core, owner: int, address: int, size: int, bits: int) -> No
     if core.settings.check and buffer.shadow and not _is_written(buffer, address, size):
         mark(buffer, address, size, 1, 0, True)
     if core.settings.shape_only:
-        is_known = not (buffer.is_global or core.is_data_dependent)
+        is_known = not (buffer.is_global or core.is_data_dependent or core.has_unknown_floats)
         set_known(core, described(core, owner, address, size), 1, is_known)
     if not (core.settings.shape_only and buffer.is_global):
         poke_bits(buffer.host + address, size, bits)
 
 
 @routine
-def store_bits(core: Core, owner: int, address: int, size: int, bits: int) -> None:
+def _store_watched(core: Core, owner: int, address: int, size: int, bits: int) -> None:
     if not admit(core, owner, address, size, AccessKind.WRITE):
         return
     if core.settings.check:
@@ -169,3 +153,14 @@ def store_bits(core: Core, owner: int, address: int, size: int, bits: int) -> No
         )
         note_access(core, owner, address, size, AccessKind.WRITE, is_same_value)
     write_bits(core, owner, address, size, bits)
+
+
+@inline
+def store_bits(core: Core, owner: int, address: int, size: int, bits: int) -> None:
+    if not joins_grid(core, owner, address, size):
+        _store_watched(core, owner, address, size, bits)
+        return
+    if core.settings.timing:
+        count_access(core, owner, address, True)
+    if not core.settings.shape_only:
+        poke_bits(core.buffers[owner].host + address, size, bits)

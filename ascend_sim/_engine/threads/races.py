@@ -16,7 +16,9 @@ from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.checks.hazards import track
 from ascend_sim._engine.checks.stale import forget_stale
 from ascend_sim._engine.datapath.bounds import confine
-from ascend_sim._engine.machine.state import AccessKind, Core, append, reserve
+from ascend_sim._engine.machine.growing import append, reserve
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import AccessKind
 from ascend_sim._engine.registers.bits import first_bits
 from ascend_sim._engine.threads.state import (
     LINE_BYTES,

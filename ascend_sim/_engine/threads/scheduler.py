@@ -21,13 +21,17 @@ from ascend_sim._engine.datapath.sweep import begin, require_support
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.blocks import call_kernel
 from ascend_sim._engine.machine.budget import spend
-from ascend_sim._engine.machine.state import NO_BUFFER, Core, PipeIndex, current_core, reserve
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.growing import reserve
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import NO_BUFFER, PipeIndex
 from ascend_sim._engine.registers.functions import note_use
+from ascend_sim._engine.threads.grids import dissolve_grids, hand_over_grids
 from ascend_sim._engine.threads.races import forget_lines, hand_over_ranges
+from ascend_sim._engine.threads.sectors import forget_sectors
 from ascend_sim._engine.threads.state import (
     BUFFERS,
     MAX_THREADS,
-    SECTORS,
     UNIT_BYTES,
     Progress,
     unit_of,
@@ -74,7 +78,7 @@ def start_threads(core: Core, x: int, y: int, z: int) -> None:
     for warp in range(MAX_THREADS // WARP_SIZE):
         unit.warps[warp].meetings = 0
     if core.settings.timing:
-        fill_bytes(address_of(unit.sectors), 0, 8 * SECTORS)
+        forget_sectors(core)
     core.thread_lines.count, core.thread_stacks.count = 0, 0
     forget_lines(core)
     core.block.is_in_threads = True
@@ -83,7 +87,7 @@ def start_threads(core: Core, x: int, y: int, z: int) -> None:
 @inline
 def _switch_to(core: Core, index: int) -> None:
     unit = unit_of(core)
-    unit.current = index
+    unit.current, unit.own_sectors = index, 0
     unit.stamp = unit.warps[index // WARP_SIZE].meetings % _MEETINGS_IN_STAMP * MAX_THREADS + index
     unit.threads[index].progress = Progress.DONE
     spend(core)
@@ -106,6 +110,7 @@ def finish_threads(core: Core) -> None:
     unit = unit_of(core)
     core.block.is_in_threads = False
     core.job.op, core.job.pipe, core.job.arity = Op.THREADS, PipeIndex.V, 0
+    hand_over_grids(core)
     hand_over_ranges(core)
     core.site = unit.site
     if core.settings.timing:
@@ -157,6 +162,7 @@ def wait(core: Core, progress: int, line: int) -> None:
     unit, context = unit_of(core), core.context
     if unit.stack_base == 0:
         report(core, _CANNOT_WAIT)
+    dissolve_grids(core)
     thread = unit.threads[unit.current]
     thread.progress, thread.site, thread.line = progress, core.site, line
     thread.place = stack_room(8 * JUMP_WORDS)

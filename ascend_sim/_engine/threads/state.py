@@ -9,12 +9,15 @@ from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.layouts import Layout, Pointer, UInt16, layout, pointer_to
 from ascend_sim._compile.routines import inline
 from ascend_sim._compile.stacks import JUMP_WORDS
-from ascend_sim._engine.machine.state import FIRST_UB_BUFFER, MAX_BUFFERS, Core
+from ascend_sim._engine.machine.state import Core, Operand
+from ascend_sim._engine.machine.storage import CONSTANTS
+from ascend_sim._engine.registers.lanes import unsigned_of
 
 MAX_THREADS = 2048
 LINE_BYTES = 64
-SECTORS = 1 << 14
-BUFFERS = FIRST_UB_BUFFER + MAX_BUFFERS
+BUFFERS = CONSTANTS + 1
+GRIDS = 4
+WRITTEN = -(1 << 62)
 
 
 class Progress(IntEnum):
@@ -23,6 +26,16 @@ class Progress(IntEnum):
     AT_BARRIER = 2
     IN_WARP = 3
     """It waits for the other lanes of its warp to bring their values."""
+
+
+class Use(IntEnum):
+    """What the threads have done with a buffer."""
+
+    NONE = 0
+    GRID = 1
+    WATCHED = 2
+    INPUT = 3
+    """Reading it needs no check but that of its bounds."""
 
 
 @layout
@@ -75,6 +88,18 @@ class Line(Layout):
 
 
 @layout
+class Grid(Layout):
+    """Thread t's store number k went to `start + t * size + k * pitch`."""
+
+    owner: int
+    site: int
+    start: int
+    size: int
+    pitch: int
+    rows: Annotated[Pointer[int], MAX_THREADS]
+
+
+@layout
 class ThreadUnit(Layout):
     extents: Annotated[Pointer[int], 3]
     count: int
@@ -90,6 +115,11 @@ class ThreadUnit(Layout):
     home: Annotated[Pointer[int], JUMP_WORDS]
     barriers: int
     has_fence: bool
+    follows_floats: bool
+    """Whether the threads' code will say if an unknown float may have steered it."""
+    open_grids: int
+    own_sectors: int
+    """Those that the current thread was the first to use."""
     accesses: int
     atomics: int
     meetings: int
@@ -101,10 +131,11 @@ class ThreadUnit(Layout):
     last_bits: int
     """The latest load from global memory, which may be the index of the next."""
     unwatched_reads: Annotated[Pointer[int], BUFFERS]
-    """Negative once the threads have written to the buffer."""
+    """From `WRITTEN` on, once the threads have written to the buffer."""
+    uses: Annotated[Pointer[int], BUFFERS]
     threads: Annotated[Pointer[Thread], MAX_THREADS]
     warps: Annotated[Pointer[Warp], MAX_THREADS // WARP_SIZE]
-    sectors: Annotated[Pointer[int], SECTORS]
+    grids: Annotated[Pointer[Grid], GRIDS]
 
 
 UNIT_BYTES = ctypes.sizeof(ThreadUnit)
@@ -115,3 +146,11 @@ _units: Callable[[int], Pointer[ThreadUnit]] = pointer_to(ThreadUnit)
 @inline
 def unit_of(core: Core) -> ThreadUnit:
     return _units(core.thread_unit.data)[0]
+
+
+@inline
+def described(core: Core, owner: int, address: int, size: int) -> Operand:
+    operand, buffer = core.job.operands[0], core.buffers[owner]
+    operand.address, operand.end, operand.length, operand.pitch = address, buffer.end, size, 0
+    operand.owner, operand.dtype = owner, buffer.dtype or unsigned_of(size)
+    return operand

@@ -7,7 +7,7 @@ from ascend_sim._compile.memory import count_ones, least, most
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.state import REGISTERS, Core, Operand
+from ascend_sim._engine.machine.state import Core, Operand
 from ascend_sim._engine.timing.timeline import occupy
 
 _GROUPS = 16
@@ -95,8 +95,6 @@ def time_vector(core: Core, repeats: int, dtype: int) -> None:
     """Time the job as `repeats` repeats of `dtype`. Operand pitches are from repeat to repeat."""
     chip = core.chip[0]
     job = core.job
-    if job.operands[0].owner == REGISTERS:
-        return  # A thread's arithmetic is not counted.
     capability = chip.capabilities[job.op]
     cycles = capability.cycles_16bit if tags.bits_of(dtype) <= 16 else capability.cycles
     # 950 computes in registers, and its conflicts have no published cost.

@@ -6,7 +6,9 @@ from collections.abc import Callable
 from ascend_sim._compile.layouts import Pointer, pointer_to
 from ascend_sim._compile.memory import add_scaled, address_of, fill_bytes, raise_to, shift_down
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine.state import LINE_CHAINS, Core, Line, PipeIndex, append
+from ascend_sim._engine.machine.growing import append
+from ascend_sim._engine.machine.state import LINE_CHAINS, Core, Line
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _LINE_BYTES = ctypes.sizeof(Line)
 _TIME_BYTES = 4 * 8

@@ -4,13 +4,12 @@ How hard the other cores press on memory is known only when all have run. So eve
 kept four times over, with copies slowed by each of `STRETCHES`, and `_timing` interpolates.
 """
 
-from ascend_sim._base.operations import Op
-from ascend_sim._base.soc import BLOCK_BYTES, WARP_SIZE
+from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import add_scaled, least, most, raise_to, shift_down
 from ascend_sim._compile.routines import inline, routine
-from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import REUSE_SAMPLES, Core, Operand, PipeIndex
+from ascend_sim._engine.machine.state import REUSE_SAMPLES, Core, Operand
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.timing.profile import charge_job, charge_scalar, current_line, hold
 
 STRETCHES = (1.0, 2.0, 4.0, 16.0)
@@ -184,32 +183,3 @@ def time_transfer(core: Core, operand: Operand, rows: int, is_write: bool, bypas
     latency = chip.store_latency_ns if is_write else core.settings.load_latency_ns
     occupy(core, issuing, latency, most(rows * operand.length, 1), moving)
     operand.length = length
-
-
-@routine
-def time_threads(
-    core: Core, operand: Operand, rows: int, is_write: bool, is_scattered: bool = False
-) -> None:
-    """Time an access that SIMT threads make in step, as that of threads that run one by one.
-
-    Other warps hide the latency, and the threads share the sectors that they have just read.
-    """
-    chip, block = core.chip[0], core.block
-    warps = rows * operand.length / (WARP_SIZE * tags.bytes_of(operand.dtype))
-    issuing = warps * chip.capabilities[Op.THREADS].cycles * chip.cycle_ns
-    start, end = operand.address, operand.address + (rows - 1) * operand.pitch + operand.length
-    is_shared = not (is_write or is_scattered)
-    is_same_tensor = is_shared and operand.owner == block.warm_owner
-    is_dense = rows == 1 or 0 <= operand.pitch - operand.length < _SECTOR_BYTES
-    if is_same_tensor and block.warm_start <= start and end <= block.warm_end:
-        occupy(core, issuing, 0.0, 0)
-        return
-    if is_dense and is_shared:
-        goes_on = is_same_tensor and block.warm_start <= start <= block.warm_end
-        operand.address = block.warm_end if goes_on else start
-        operand.length, rows = end - operand.address, 1
-        block.warm_start = block.warm_start if goes_on else start & -_SECTOR_BYTES
-        block.warm_owner, block.warm_end = operand.owner, (end + _SECTOR_BYTES - 1) & -_SECTOR_BYTES
-    fetched = count_traffic(core, operand, rows, is_write, False)
-    moving = fetched * (chip.store_ns_per_byte if is_write else chip.load_ns_per_byte)
-    occupy(core, issuing, 0.0, rows * operand.length, moving)

@@ -24,7 +24,8 @@ from ascend_sim._compile.routines import (
 )
 from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import DTYPE_COUNT, Job, Operand
+from ascend_sim._engine.machine.launch import DTYPE_COUNT
+from ascend_sim._engine.machine.state import Job, Operand
 from ascend_sim._engine.values.folds import FOLDS, fold_repeat
 from ascend_sim._engine.values.formulas import FORMULAS
 from ascend_sim._engine.values.lanes import DOUBLE

@@ -102,14 +102,6 @@ class Step:
         return Lanes(self._builder, flags, False)
 
     @cached_property
-    def reversed(self) -> Lanes:
-        """Operand 1, from its last element to its first."""
-        backwards = list(reversed(range(LANES)))
-        start = self._builder.sub(self._builder.sub(self._row.count, self._position), WORD(LANES))
-        active = self._active(LANES)
-        return self._load(1, self.source, start, active and active.pick(backwards)).pick(backwards)
-
-    @cached_property
     def first(self) -> Lanes:
         """The first element of operand 1's row, in every lane."""
         pointer = self._pointer(1, self.source, WORD(0), llir.IntType(self.source.bits))

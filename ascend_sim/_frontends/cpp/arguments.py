@@ -11,11 +11,11 @@ import numpy as np
 
 from ascend_sim._base.dtypes import DType
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.findings import Finding
-from ascend_sim._base.tensors import Array, Unwritten, address_of, is_tensor, spec_of
+from ascend_sim._base.findings import Finding, overflow
+from ascend_sim._base.tensors import Array, Unwritten, address_of, is_memory, spec_of
 from ascend_sim._engine.machine import tags
 from ascend_sim._frontends.cpp.runtime import Windows
-from ascend_sim._frontends.cpp.structs import overflow, packed_fields
+from ascend_sim._frontends.cpp.structs import packed_fields
 from ascend_sim._frontends.python.structs import Field, Struct, overflows
 from ascend_sim._runtime.memory import GlobalMemory
 
@@ -75,11 +75,11 @@ class Arguments:
             return np.zeros(1, np.uint64)
         if (
             isinstance(value, list | tuple)
-            and all(map(_is_memory, value))
+            and all(map(is_memory, value))
             and not hasattr(value, "_fields")
         ):
             self._tensors[name] = self._list(name, value)
-        elif _is_memory(value) and not _is_record(value):
+        elif is_memory(value) and not _is_record(value):
             self._require_elements(parameter, value)
             self._tensors[name] = value
         else:
@@ -159,10 +159,6 @@ class Arguments:
 
 def parameter_of(name: str, passing: int, size: int, tag: int) -> Parameter:
     return Parameter(name, Passing(passing), size, tags.dtype_of(tag) if tag else None)
-
-
-def _is_memory(value: object) -> bool:
-    return is_tensor(value) or isinstance(value, Unwritten)
 
 
 def _is_record(value: object) -> bool:

@@ -22,8 +22,9 @@ from ascend_sim._engine.isa.adv.calls import ALL, NO_TENSOR
 from ascend_sim._engine.isa.forms import Form, Instruction
 from ascend_sim._engine.isa.simt.threads import IN_UB
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, Origin
-from ascend_sim._engine.registers.state import REGISTER_HEAD_BYTES, Register
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import Origin
+from ascend_sim._engine.registers.state import ALIGNMENT, REGISTER_HEAD_BYTES, Register
 from ascend_sim._engine.registers.transfers import ANY_BUFFER
 
 _METHODS = {
@@ -272,6 +273,7 @@ def instructions_header() -> str:
     lines.append("}\nnamespace layout {")
     lines.append(f"constexpr int64_t SITE_OFFSET = {offset_of(Core, 'site')};")
     lines.append(f"constexpr int64_t REGISTER_HEAD_BYTES = {REGISTER_HEAD_BYTES};")
+    lines.append(f"constexpr int64_t REGISTER_ALIGNMENT = {ALIGNMENT};")
     lines.append(f"constexpr int64_t ORIGIN_SITE_OFFSET = {_ORIGIN_SITE_OFFSET};")
     lines.append(f"constexpr int64_t WRITTEN_OFFSET = {offset_of(Register, 'written')};")
     lines.append(f"constexpr int64_t ANY_BUFFER = {ANY_BUFFER};")

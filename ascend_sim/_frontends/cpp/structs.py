@@ -9,7 +9,7 @@ import numpy as np
 
 from ascend_sim._base.dtypes import BFLOAT16
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.findings import Finding
+from ascend_sim._base.findings import Finding, overflow
 from ascend_sim._frontends.cpp.compiler import Compiler
 from ascend_sim._frontends.cpp.store import digest_of, product
 
@@ -156,8 +156,3 @@ def packed_fields(
             if is_integer and given != kept
         ]
     return bytes(data), findings
-
-
-def overflow(name: str, value: int, dtype: str, kept: int) -> Finding:
-    message = f"{name} is {value:,}, which does not fit {dtype}; the chip would hold {kept:,}"
-    return Finding(kind="integer-overflow", message=message, hint="declare it 64 bits wide")

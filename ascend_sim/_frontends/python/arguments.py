@@ -15,7 +15,7 @@ from ascend_sim._base.dtypes import DType
 from ascend_sim._base.errors import UsageError
 from ascend_sim._base.findings import Finding
 from ascend_sim._base.memos import Memo
-from ascend_sim._base.tensors import Unwritten, is_tensor
+from ascend_sim._base.tensors import is_memory
 from ascend_sim._compile.callees import Callee
 from ascend_sim._compile.carriers import Word, as_int64
 from ascend_sim._compile.records import Value, ValueType
@@ -158,20 +158,16 @@ class _Part:
         return value, _value_type(type(value), value._elements())
 
 
-def _is_memory(value: object) -> bool:
-    return isinstance(value, Unwritten) or is_tensor(value)
-
-
 def _tensors_in(given: dict[str, object]) -> Iterator[tuple[str, object]]:
     """Yield the arguments that are tensors, and the items of those that are tensor lists."""
     for name, value in given.items():
-        if _is_memory(value):
+        if is_memory(value):
             yield name, value
         elif type(value) in (list, tuple):
             items = list(cast(Iterable[object], value))
-            if all(map(_is_memory, items)):
+            if all(map(is_memory, items)):
                 yield from ((f"{name}[{index}]", item) for index, item in enumerate(items))
-            elif any(map(_is_memory, items)):
+            elif any(map(is_memory, items)):
                 raise UsageError(f"{name} holds both tensors and other values; pass them apart")
 
 
@@ -181,7 +177,7 @@ def _plain(name: str, value: Any) -> object:
         isinstance(value, type) and issubclass(value, np.generic)
     ):
         return DataType(value)
-    if dataclasses.is_dataclass(value) and not isinstance(value, type) and not _is_memory(value):
+    if dataclasses.is_dataclass(value) and not isinstance(value, type) and not is_memory(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     elif isinstance(value, np.void) and value.dtype.names:
         fields = {field: value[field] for field in value.dtype.names}

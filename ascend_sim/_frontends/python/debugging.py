@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from ascend_sim._compile.units import Function
-from ascend_sim._engine.machine.state import attached
+from ascend_sim._engine.machine.current import attached
 from ascend_sim._frontends.python.names import parse
 from ascend_sim._frontends.python.printing import recorded_print
 

@@ -88,9 +88,8 @@ class _ThreadsCall(_Launcher):
         )
         code = _thread_function(at, body, given, packed.type)
         addresses = [builder.ptrtoint(each, WORD) for each in (code, packed)]
-        _emit_instruction(
-            at, run_threads, (extents, types.int64, types.int64), [values[1], *addresses]
-        )
+        kinds = extents, types.int64, types.int64, types.int64
+        _emit_instruction(at, run_threads, kinds, [values[1], *addresses, WORD(1)])
 
     def __call__(self, function: "Kernel[..., None]", threads: Dim3, *args: object) -> None:
         caller = sys._getframe(1)

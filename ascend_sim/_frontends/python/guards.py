@@ -17,7 +17,8 @@ from ascend_sim._compile.units import Emitter
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.isa.forms import emit_site
 from ascend_sim._engine.machine.budget import refuel
-from ascend_sim._engine.machine.state import Core, current_core, emit_current_core
+from ascend_sim._engine.machine.current import current_core, emit_current_core
+from ascend_sim._engine.machine.state import Core
 
 INT32_LIMIT = 1 << 31
 
@@ -102,14 +103,14 @@ def check_power(base: int, exponent: int, result: int, is_word: bool) -> None:
 def undefined(what: str) -> None:
     """The zeros that a shape-only launch reads in place of data are no fault of the kernel."""
     core = current_core()
-    if not core.is_data_dependent:
+    if not (core.is_data_dependent or core.has_unknown_floats):
         report(core, _UNDEFINED, what)
 
 
 @routine
 def unrepresentable(function: str) -> None:
     core = current_core()
-    if not core.is_data_dependent:
+    if not (core.is_data_dependent or core.has_unknown_floats):
         report(core, _UNREPRESENTABLE, function)
 
 

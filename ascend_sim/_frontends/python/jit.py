@@ -32,7 +32,7 @@ from ascend_sim._engine.isa.forms import (
     emit_call_start,
     interpreted_call,
 )
-from ascend_sim._engine.machine.state import attached
+from ascend_sim._engine.machine.current import attached
 from ascend_sim._frontends.python.aliases import Aliases, Returns
 from ascend_sim._frontends.python.arguments import Arguments
 from ascend_sim._frontends.python.debugging import running, with_chip_floats, with_plain_asserts
@@ -42,6 +42,7 @@ from ascend_sim._frontends.python.messages import explain, site_of
 from ascend_sim._frontends.python.names import PythonSources
 from ascend_sim._frontends.python.reads import Reads
 from ascend_sim._frontends.python.rewrite import aliases_of, rewrite_kernel
+from ascend_sim._frontends.python.steering import emit_steering, is_steered_by_floats
 from ascend_sim._runtime.device import Device
 from ascend_sim._runtime.kernels import Invocation, MachineCode
 from ascend_sim._runtime.launcher import Launchable
@@ -88,6 +89,13 @@ class _Build:
     reads: Reads
 
 
+@dataclass(frozen=True)
+class _Lowered:
+    reads: Reads
+    unit: Unit
+    is_steered_by_floats: bool
+
+
 class _ChangedMeanwhile(BaseException):
     """Another thread changed a value that the build reads. Numba lets a `BaseException` pass."""
 
@@ -108,7 +116,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         self._bind_call = Binder(self.parameters)
         self._function: Function = with_plain_asserts(function)
         self.__wrapped__ = self._function
-        self._units: dict[tuple[object, ...], tuple[Reads, Unit]] = {}
+        self._units: dict[tuple[object, ...], _Lowered] = {}
         self._entries: dict[tuple[int, ...], tuple[Reads, int]] = {}
         self.returns = Returns()
         self._is_compiling = False
@@ -172,7 +180,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         return _revived, (self._function, self.options, lines)
 
     def result_of(self, args: ArgTypes) -> types.Type:
-        return self._unit(args, is_subroutine=True).result
+        return self._lowered(args, is_subroutine=True).unit.result
 
     def bind(self, args: ArgTypes, keywords: Mapping[str, types.Type]) -> ArgTypes:
         self._require_fit()
@@ -185,7 +193,10 @@ class Kernel(Callee, Launchable, Generic[P, R]):
 
     def emit(self, at: Emitter, args: ArgTypes, values: Values) -> llir.Value:
         outer = emit_call_start(at)
-        result = self._unit(args, is_subroutine=True).call(at, values)
+        lowered = self._lowered(args, is_subroutine=True)
+        result = lowered.unit.call(at, values)
+        if lowered.is_steered_by_floats:
+            emit_steering(at)
         emit_call_end(at, outer)
         return result
 
@@ -206,26 +217,29 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         if reason := self._misfit(_build.get().options):
             raise refuse(reason)
 
-    def _unit(self, args: ArgTypes, *, is_subroutine: bool) -> Unit:
+    def _lowered(self, args: ArgTypes, *, is_subroutine: bool) -> _Lowered:
         build = _build.get()
         key = args, is_subroutine, build.options
-        if key in self._units and self._units[key][0].is_current():
-            return self._units[key][1]
+        if key in self._units and self._units[key].reads.is_current():
+            return self._units[key]
         if self._is_compiling:
             reason = f"{self.name} calls itself, which a kernel cannot"
             raise compile_error(reason, site_of(self._function))
         self._is_compiling = True
         try:
-            self._units[key] = Reads(self, *args), self._lower(args, is_subroutine, build)
+            self._units[key] = self._lower(args, is_subroutine, build)
         finally:
             self._is_compiling = False
-        return self._units[key][1]
+        return self._units[key]
 
-    def _lower(self, args: ArgTypes, is_subroutine: bool, build: _Build) -> Unit:
+    def _lower(self, args: ArgTypes, is_subroutine: bool, build: _Build) -> _Lowered:
         guarded, inlines = build.options.check_scalars, build.options.inline
+        reads = Reads(self, *args)
         aliases: list[Aliases] = []
+        bodies: list[ir.FunctionIR] = []
 
         def rewrite(body: ir.FunctionIR) -> None:
+            bodies.append(body)
             aliases.append(
                 rewrite_kernel(
                     body, Kernel._require_fit, is_subroutine=is_subroutine, guarded=guarded
@@ -240,7 +254,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
         if not build.reads.is_current():
             raise _ChangedMeanwhile
         self.returns = self.returns.joined(returns)
-        return unit
+        return _Lowered(reads, unit, is_steered_by_floats(bodies[0], unit.variables))
 
     def _vet(self, *, is_subroutine: bool) -> None:
         """Refuse, in debug mode too, the changes to handles that compiled code would not see."""
@@ -279,7 +293,7 @@ class Kernel(Callee, Launchable, Generic[P, R]):
     def _module(self, args: ArgTypes, reads: Reads) -> llvm.ModuleRef:
         token = _build.set(_Build(self.options, reads))
         try:
-            return entry_module(self._unit(args, is_subroutine=False))
+            return entry_module(self._lowered(args, is_subroutine=False).unit)
         finally:
             _build.reset(token)
 
@@ -329,8 +343,8 @@ def jit(function: Callable[P, R] | None = None, /, **options: object) -> Any:
             lets their blocks run side by side.
         check_scalars: With False, integers have 64 bits, floats divide as in IEEE 754, and
             neither the scalar arithmetic nor the widths of the arguments are checked.
-        inline: Compiles address arithmetic into the kernel, which then takes longer to compile
-            and less time to simulate.
+        inline: Compiles address arithmetic, and the common cases of calls on registers and by
+            threads, into the kernel. It then takes longer to compile and less time to simulate.
     """
     own = {name: bool(options.pop(name)) for name in vars(Options()) if name in options}
     if unknown := [

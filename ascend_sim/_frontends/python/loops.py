@@ -10,7 +10,8 @@ from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compu
 from ascend_sim._compile.callees import ArgTypes, Callee, Values
 from ascend_sim._compile.layouts import WORD, RefType, field_place
 from ascend_sim._compile.units import Emitter, is_expression
-from ascend_sim._engine.machine.state import Core, emit_current_core
+from ascend_sim._engine.machine.current import emit_current_core
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.machine.strides import turns_to_skip
 from ascend_sim._frontends.python.statements import call
 

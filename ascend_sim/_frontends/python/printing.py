@@ -19,7 +19,7 @@ from ascend_sim._compile.layouts import WORD
 from ascend_sim._compile.units import Emitter, assignments, is_expression
 from ascend_sim._engine.isa.forms import Form, Instruction
 from ascend_sim._engine.isa.output import NoteKind, ValueKind, write_note, write_tensor
-from ascend_sim._engine.machine.state import attached
+from ascend_sim._engine.machine.current import attached
 from ascend_sim._frontends.python.statements import constant_of, origin_of, refusal
 from ascend_sim._runtime.output import as_printf, texts_of
 

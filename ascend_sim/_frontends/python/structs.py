@@ -11,7 +11,7 @@ from llvmlite import ir as llir
 from numba.core import types
 
 from ascend_sim._base.errors import UsageError
-from ascend_sim._base.findings import Finding
+from ascend_sim._base.findings import Finding, overflow
 from ascend_sim._compile.callees import Callee
 from ascend_sim._compile.carriers import Carrier, Word, carrier_of, emit_text
 from ascend_sim._compile.layouts import WORD
@@ -21,7 +21,7 @@ from ascend_sim._engine.isa.dtypes import DataType
 from ascend_sim._engine.isa.forms import emit_site, leave_site
 from ascend_sim._engine.isa.system import narrowed
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import attached
+from ascend_sim._engine.machine.current import attached
 
 _REQUIRED: Any = object()
 
@@ -129,11 +129,7 @@ class Struct(Record):
 def overflows(struct: Struct) -> Iterator[Finding]:
     for field, value in struct._leaves():
         if field.dtype.is_int() and field.kept(value) != value:
-            message = (
-                f"{field.label} is {value:,}, which does not fit {field.dtype}; "
-                f"the chip would hold {field.kept(value):,}"
-            )
-            yield Finding(kind="integer-overflow", message=message, hint="declare it 64 bits wide")
+            yield overflow(field.label, value, field.dtype, field.kept(value))
 
 
 def has_wide_field(struct: Struct) -> bool:

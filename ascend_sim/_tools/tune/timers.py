@@ -146,7 +146,7 @@ def _guided(timer: _Timer, grids: Sequence[Grid], budget: int, seed: int) -> lis
     except ImportError:
         raise UsageError(
             f"a call has {sum(grid.size for grid in grids):,} tilings, and the budget is "
-            f"{budget:,}; to search so many, install ascend-sim[tune]"
+            f"{budget:,}; to search so many, install ascend-sim's tune extra"
         ) from None
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))

@@ -26,7 +26,7 @@ from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _SHAPES_DIFFER = Fault(
     "bad-parameter",

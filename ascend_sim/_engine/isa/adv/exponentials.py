@@ -21,7 +21,7 @@ from ascend_sim._engine.isa.adv.pieces import (
 from ascend_sim._engine.isa.adv.tiles import Tile
 from ascend_sim._engine.isa.enums import CMPMODE
 from ascend_sim._engine.isa.tensors import LocalTensor
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _IN_ITS_OWN_TYPE = Needs(0, overlap=IN_PLACE, widens=False)
 _EXP = Needs(3)

@@ -31,8 +31,8 @@ from ascend_sim._engine.isa.adv.tiles import (
 from ascend_sim._engine.isa.enums import CMPMODE
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import current_core
 
 _MASKS = type_set("bool i8 u8 i16 u16 i32 u32")
 _BYTES = type_set("u8")

@@ -42,7 +42,7 @@ from ascend_sim._engine.isa.adv.tiles import (
 )
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _FLOAT16 = type_set("f16")
 _PARTS, _LANES = 8, 64

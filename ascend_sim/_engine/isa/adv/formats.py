@@ -29,7 +29,7 @@ from ascend_sim._engine.isa.adv.tiles import (
 )
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _HALVES = type_set("i16 u16 f16 bf16")
 _SIDE = 16

@@ -12,8 +12,8 @@ from ascend_sim._engine.isa.adv.tiles import after, at, behind, dense, repeated,
 from ascend_sim._engine.isa.params import GatherRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_REPEATS
-from ascend_sim._engine.machine.state import current_core
 
 _FLOAT16 = type_set("f16")
 _BLOCKS, _LANES = 8, 16

@@ -24,6 +24,7 @@ from ascend_sim._engine.isa.adv.rows import SPREAD_BYTES, reduce_columns, spread
 from ascend_sim._engine.isa.adv.scratch import (
     ALL_FLOATS,
     FLOATS,
+    STRIP,
     is_given,
     open_scratch,
     require_alike,
@@ -47,11 +48,10 @@ from ascend_sim._engine.isa.adv.tiles import (
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import current_core
 
 _FLOAT32 = type_set("f32")
-_SIXTEEN = 16
 
 
 class GroupNormShape(Record):
@@ -164,8 +164,8 @@ def batch_norm(
     require_range(current_core(), "the number of rows", rows, 1, MAX_COUNT)
     target, source = matrix(output, rows, columns, columns), matrix(input_x, rows, columns, columns)
     fixed, column_bytes = (rows + 7) // 8 * (SPREAD_BYTES + BLOCK_BYTES), 4 * (2 * rows + 1)
-    scratch = open_scratch(temp_buffer, fixed + _SIXTEEN * column_bytes, target, source)
-    step = (bytes_in(scratch) - fixed) // column_bytes & -_SIXTEEN
+    scratch = open_scratch(temp_buffer, fixed + STRIP * column_bytes, target, source)
+    step = (bytes_in(scratch) - fixed) // column_bytes & -STRIP
     factors = dense(scratch, tags.FLOAT32, 1, rows)
     for column in range(0, columns, step):
         work = dense(
@@ -213,10 +213,8 @@ def welford_update(
             v.convert(
                 vector(after(dst, start), para.ab_length - start), vector(after(src, start), 0)
             )
-    scratch = open_scratch(
-        temp_buffer, 2 * 4 * _SIXTEEN, vector(output_mean, source.columns), source
-    )
-    step = bytes_in(scratch) // (2 * 4) & -_SIXTEEN
+    scratch = open_scratch(temp_buffer, 2 * 4 * STRIP, vector(output_mean, source.columns), source)
+    step = bytes_in(scratch) // (2 * 4) & -STRIP
     for first in range(0, source.columns, step):
         count = least(step, source.columns - first)
         change = dense(scratch, tags.FLOAT32, 1, count)

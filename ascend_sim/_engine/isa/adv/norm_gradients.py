@@ -14,12 +14,10 @@ from ascend_sim._engine.isa.adv.norms import (
     to_scale,
 )
 from ascend_sim._engine.isa.adv.pieces import slot
-from ascend_sim._engine.isa.adv.scratch import FLOATS, open_scratch, require_alike
+from ascend_sim._engine.isa.adv.scratch import FLOATS, STRIP, open_scratch, require_alike
 from ascend_sim._engine.isa.adv.tiles import Tile, after, at, bytes_in, part, rows_of, vector
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
-
-_SIXTEEN = 16
 
 
 @library_call
@@ -80,8 +78,8 @@ def layer_norm_grad_beta(
     require_alike(output_pd_gamma, res_for_gamma, FLOATS)
     require_alike(output_pd_beta, input_dy, FLOATS)
     standard, slopes = shaped(res_for_gamma, tiling), shaped(input_dy, tiling)
-    scratch = open_scratch(temp_buffer, 4 * 4 * _SIXTEEN, standard, slopes)
-    step = bytes_in(scratch) // (4 * 4) & -_SIXTEEN
+    scratch = open_scratch(temp_buffer, 4 * 4 * STRIP, standard, slopes)
+    step = bytes_in(scratch) // (4 * 4) & -STRIP
     for column in range(0, slopes.columns, step):
         slots = Tile(
             at(scratch, 0, tags.FLOAT32), 1, least(step, slopes.columns - column), 4 * step

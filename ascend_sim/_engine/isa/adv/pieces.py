@@ -23,7 +23,7 @@ from ascend_sim._engine.isa.adv.scratch import (
 from ascend_sim._engine.isa.adv.tiles import Tile, after, at, bytes_in, size_of, vector
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 Declarer: TypeAlias = Callable[[Function], Any]
 

@@ -25,8 +25,9 @@ from ascend_sim._engine.isa.adv.tiles import Tile, at, retyped
 from ascend_sim._engine.isa.enums import CMPMODE
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
-from ascend_sim._engine.machine.state import PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _DTYPES = type_set("f16 bf16 f32 i32")
 _SLOTS = 5

@@ -37,7 +37,7 @@ from ascend_sim._engine.isa.params import GatherMaskParams
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _INT8, _INT32 = type_set("i8"), type_set("i32")
 _NARROW = type_set("i8 i4")

@@ -35,9 +35,10 @@ from ascend_sim._engine.isa.adv.tiles import (
 )
 from ascend_sim._engine.isa.tensors import LocalTensor, bind
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import MAX_REPEATS
-from ascend_sim._engine.machine.state import PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _INDICES = type_set("i32")
 _MAX_INNER = 4096

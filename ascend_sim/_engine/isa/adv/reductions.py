@@ -21,6 +21,7 @@ from ascend_sim._engine.isa.adv.rows import (
 )
 from ascend_sim._engine.isa.adv.scratch import (
     FLOATS,
+    STRIP,
     clear_of,
     open_scratch,
     require_alike,
@@ -43,14 +44,13 @@ from ascend_sim._engine.isa.adv.tiles import (
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import lanes_of
-from ascend_sim._engine.machine.state import current_core
 
 _NUMBERS = type_set("f16 f32 i32 u32")
 _TRUTHS = type_set("u8 bool f32")
 _INT16 = type_set("i16")
 _FLOAT32 = type_set("f32")
-_SIXTEEN = 16
 
 
 class ReducePattern(IntEnum):
@@ -224,12 +224,12 @@ def reduce_xor_sum(
     require_alike(dst, src1, _INT16)
     count = counted(count, src0)
     x, y = vector(src0, count), vector(src1, count)
-    need = 2 * BLOCK_BYTES + 8 * _SIXTEEN
+    need = 2 * BLOCK_BYTES + 8 * STRIP
     scratch = clear_of(open_scratch(temp_buffer, need, x, y), need, vector(dst, 1))
     total = dense(scratch, tags.FLOAT32, 1, 1)
     subtotal = dense(behind(scratch, total), tags.FLOAT32, 1, 1)
     rest = behind(scratch, subtotal)
-    step = bytes_in(rest) // 8 & -_SIXTEEN
+    step = bytes_in(rest) // 8 & -STRIP
     v.fill(total, 0.0)
     for first in range(0, count, step):
         bits = Tile(at(rest, 0, dst._dtype), 1, least(step, count - first), 2 * step)

@@ -26,8 +26,8 @@ from ascend_sim._engine.isa.enums import TransposeType
 from ascend_sim._engine.isa.params import TransDataTo5HDParams
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_REPEATS, leave_counter_mode
-from ascend_sim._engine.machine.state import current_core
 
 _MOVABLE = type_set("i16 u16 f16 bf16 i32 u32 f32")
 _SIDE = 16

@@ -28,9 +28,10 @@ from ascend_sim._engine.isa.tensors import LocalTensor, bind
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
 from ascend_sim._engine.machine.chip import has
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
 from ascend_sim._engine.machine.masks import MAX_REPEATS, leave_counter_mode
-from ascend_sim._engine.machine.state import PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _BRCB_ROWS = 8
 _ALL_LANES = 7

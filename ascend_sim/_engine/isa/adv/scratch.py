@@ -13,15 +13,18 @@ from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import claim, require_fit, whole_blocks
 from ascend_sim._engine.machine.chip import has
-from ascend_sim._engine.machine.state import (
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import (
     FIRST_UB_BUFFER,
     NO_BUFFER,
     REGISTER_BYTES,
     REGISTERS,
     WHOLE_UB,
-    Core,
-    current_core,
 )
+
+STRIP = 16
+"""Rows are cut at multiples of this, so that each piece starts a block in every float type."""
 
 _TOO_SMALL = Fault(
     "bad-parameter",

@@ -13,6 +13,7 @@ from ascend_sim._engine.isa.adv.pieces import counted
 from ascend_sim._engine.isa.adv.rows import gather_rows
 from ascend_sim._engine.isa.adv.scratch import (
     FLOATS,
+    STRIP,
     is_given,
     open_scratch,
     require_alike,
@@ -36,11 +37,11 @@ from ascend_sim._engine.isa.params import DataCopyExtParams
 from ascend_sim._engine.isa.tensors import GlobalTensor, LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
-from ascend_sim._engine.machine.state import PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _STEPPING = type_set("i16 f16 i32 f32 i64")
-_SIXTEEN = 16
 
 
 class CumSumInfo(Record):
@@ -88,7 +89,7 @@ def _down_columns(dst: Tile, src: Tile, scratch: LocalTensor) -> None:
         for row in range(1, dst.rows):
             v.add(rows_of(dst, row, 1), rows_of(dst, row - 1, 1), rows_of(src, row, 1))
         return
-    step = bytes_in(scratch) // 8 & -_SIXTEEN
+    step = bytes_in(scratch) // 8 & -STRIP
     for column in range(0, dst.columns, step):
         total = dense(scratch, tags.FLOAT32, 1, least(step, dst.columns - column))
         v.fill(total, 0.0)
@@ -102,7 +103,7 @@ def _along_rows(dst: Tile, src: Tile, temp: LocalTensor) -> None:
     """Transpose some rows at a time, sum down the columns, and transpose back."""
     dtype = dst.first._dtype
     size, unit = tags.bytes_of(dtype), padded(dtype, 1)
-    spare = most(whole_blocks(4 * dst.columns), 8 * _SIXTEEN)
+    spare = most(whole_blocks(4 * dst.columns), 8 * STRIP)
     scratch = open_scratch(temp, BLOCK_BYTES * dst.columns + spare, dst, src)
     step = most((bytes_in(scratch) - spare) // (size * dst.columns + 8) & -unit, unit)
     for row in range(0, dst.rows, step):
@@ -132,7 +133,7 @@ def cum_sum(
     if is_last_axis:
         _along_rows(target, source, temp_buffer)
     else:
-        need = 0 if dst._dtype == tags.FLOAT32 else 8 * _SIXTEEN
+        need = 0 if dst._dtype == tags.FLOAT32 else 8 * STRIP
         _down_columns(target, source, open_scratch(temp_buffer, need, target, source))
     if is_given(last_row):
         v.convert(vector(last_row, columns), rows_of(target, rows - 1, 1))

@@ -33,8 +33,9 @@ from ascend_sim._engine.isa.adv.scratch import (
 from ascend_sim._engine.isa.adv.tiles import Tile, at, columns_of, matrix, padded, rows_of
 from ascend_sim._engine.isa.tensors import LocalTensor, bind
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
-from ascend_sim._engine.machine.state import PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 
 class SoftmaxExtents(Record):

@@ -15,9 +15,11 @@ from ascend_sim._engine.isa.params import BinaryRepeatParams, UnaryRepeatParams
 from ascend_sim._engine.isa.strided import move_scalars
 from ascend_sim._engine.isa.tensors import LocalTensor, bind, bind_pair
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
+from ascend_sim._engine.machine.launch import DTYPE_COUNT
 from ascend_sim._engine.machine.masks import MAX_REPEATS, lanes_of, leave_counter_mode, reset_mask
-from ascend_sim._engine.machine.state import DTYPE_COUNT, PipeIndex, current_core
+from ascend_sim._engine.machine.storage import PipeIndex
 
 _FILL, _CAST, _UNARY, _WITH_SCALAR, _BINARY = range(5)
 _MAX_PITCH = MAX_REPEATS * BLOCK_BYTES

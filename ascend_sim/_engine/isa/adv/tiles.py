@@ -7,7 +7,7 @@ from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.allocator import whole_blocks
-from ascend_sim._engine.machine.state import current_core
+from ascend_sim._engine.machine.current import current_core
 
 _RAGGED = Fault(
     "bad-parameter",

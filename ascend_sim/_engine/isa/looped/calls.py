@@ -29,8 +29,8 @@ from ascend_sim._engine.isa.reg.masks import combine_masks, set_count
 from ascend_sim._engine.isa.reg.stores import store_packed
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import current_core
 from ascend_sim._engine.registers.functions import enter_function, issue, leave_function
 from ascend_sim._engine.registers.lanes import unsigned_of
 from ascend_sim._engine.registers.state import VECTOR_BYTES, unit_of

@@ -9,7 +9,7 @@ from ascend_sim._engine.checks.faults import Fault, report, text
 from ascend_sim._engine.checks.finite import FINITE, NAN, class_of, is_watching
 from ascend_sim._engine.datapath.sweep import require_support
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.forms import brief, form, instruction
 from ascend_sim._engine.isa.reg.enums import MaskMergeMode
 from ascend_sim._engine.isa.reg.handles import (
     MaskReg,
@@ -31,11 +31,14 @@ from ascend_sim._engine.registers.lanes import (
     cleared,
     commit,
     compute,
+    compute_inline,
     depend_on,
     inherit,
     is_active,
     is_clean,
     is_written,
+    is_written_under,
+    keep_selected,
     select_lanes,
     selects_all,
     set_clean,
@@ -103,7 +106,7 @@ def apply(
     are_written = is_clean(first) & is_clean(second) & (is_clean(target) or not _reads_dst(op))
     if is_plain and are_written and selects_all(stored(core, mask), size):
         places = bytes_at(target), bytes_at(first), bytes_at(second)
-        compute(core, op, flags, *places, VECTOR_BYTES >> trailing_zeros(size), dtype, dtype)
+        compute_inline(core, op, flags, places, VECTOR_BYTES >> trailing_zeros(size), dtype, dtype)
         set_clean(target)
     else:
         _apply_masked(core, op, flags, dst, src0, src1, mask, dtype, mode)
@@ -121,11 +124,18 @@ def _apply_masked(
     dtype: int,
     mode: int,
 ) -> None:
-    size, width = size_of(dst), dst._width
-    result = cleared(unit_of(core).result)
+    unit, size, width = unit_of(core), size_of(dst), dst._width
     first, second = opened(core, 1, src0), opened(core, 2, src1)
-    third = first
-    select_lanes(core, stored(core, mask), size, width)
+    chooser = stored(core, mask)
+    is_plain = width == VECTOR_BYTES and mode != MaskMergeMode.MERGING
+    are_written = is_written_under(first, chooser, size) & is_written_under(second, chooser, size)
+    if is_plain and are_written and not (_reads_dst(op) or core.settings.nan_check):
+        places = bytes_at(unit.result), bytes_at(first), bytes_at(second)
+        compute_inline(core, op, flags, places, VECTOR_BYTES >> trailing_zeros(size), dtype, dtype)
+        keep_selected(stored(core, dst), places[0], bytes_at(unit.zeros), chooser, size)
+        return
+    result, third = cleared(unit.result), first
+    select_lanes(core, chooser, size, width)
     if _reads_dst(op):
         third = opened(core, 0, dst)
         move_bytes(bytes_at(result), bytes_at(third), width)
@@ -135,7 +145,7 @@ def _apply_masked(
         depend_on(core, source, size, width)
     if is_watching(core):
         _require_finite(core, dst, first, second, third)
-    commit(core, stored(core, dst), stored(core, mask), size, width, mode == MaskMergeMode.MERGING)
+    commit(core, stored(core, dst), chooser, size, width, mode == MaskMergeMode.MERGING)
 
 
 @routine
@@ -167,6 +177,7 @@ class RegUnary(Record):
 
     _op: int
 
+    @brief
     @instruction
     def __call__(
         self,
@@ -185,6 +196,7 @@ class RegBinary(Record):
 
     _op: int
 
+    @brief
     @instruction
     def __call__(
         self,
@@ -204,6 +216,7 @@ class RegWithScalar(Record):
 
     _op: int
 
+    @brief
     @instruction
     def __call__(
         self,

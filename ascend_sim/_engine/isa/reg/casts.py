@@ -20,7 +20,8 @@ from ascend_sim._engine.isa.reg.handles import (
 )
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.control import cast_operation
-from ascend_sim._engine.machine.state import DTYPE_COUNT, Core
+from ascend_sim._engine.machine.launch import DTYPE_COUNT
+from ascend_sim._engine.machine.state import Core
 from ascend_sim._engine.registers.bits import WORD_BYTES, first_bits, lane_starts
 from ascend_sim._engine.registers.functions import issue
 from ascend_sim._engine.registers.lanes import (

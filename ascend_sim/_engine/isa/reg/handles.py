@@ -4,16 +4,17 @@ C++ keeps a register's storage in its variable. A Python kernel gets it from the
 """
 
 from ascend_sim._base.operations import Op
-from ascend_sim._compile.memory import address_of, fill_bytes, most
+from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros
 from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import instruction, pure
+from ascend_sim._engine.isa.forms import brief, instruction, pure
 from ascend_sim._engine.isa.reg.enums import MemType, RegTrait
 from ascend_sim._engine.isa.tensors import LocalTensor
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.state import Core, Operand, current_core
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.state import Core, Operand
 from ascend_sim._engine.registers.functions import (
     enter_function,
     inside_function,
@@ -59,6 +60,7 @@ class RegTensor(Held):
     _dtype: int
     _width: int
 
+    @brief
     @instruction
     def __new__(cls, dtype: DataType, trait: RegTrait = RegTrait.NUM_ONE) -> "RegTensor":
         core = inside_function(Op.VECTOR_FUNCTION)
@@ -83,6 +85,7 @@ class RegTensor(Held):
 class MaskReg(Held):
     """A bit for each byte of a vector. The bit of an element's first byte selects it."""
 
+    @brief
     @instruction
     def __new__(cls) -> "MaskReg":
         made = make_register(inside_function(Op.VECTOR_FUNCTION))
@@ -112,7 +115,7 @@ def make_register(core: Core) -> Held:
     maker = unit.makers[slot]
     maker.site, maker.function = core.site, unit.function
     maker.made += 1
-    address = unit.pool + (slot * GENERATIONS + maker.made % GENERATIONS) * 2 * REGISTER_PITCH
+    address = unit.pool + (slot * GENERATIONS + (maker.made & GENERATIONS - 1)) * 2 * REGISTER_PITCH
     unit.serial += 1
     for side in range(2):
         register = registers(address + side * REGISTER_PITCH)[0]
@@ -134,6 +137,11 @@ def stored(core: Core, held: Held) -> Register:
 def size_of(vector: RegTensor) -> int:
     """Return the bytes in a lane. Elements of 4 bits go two to a lane."""
     return most(tags.bits_of(vector._dtype) >> 3, 1)
+
+
+@inline
+def lanes_in(vector: RegTensor) -> int:
+    return vector._width >> trailing_zeros(size_of(vector))
 
 
 @inline

@@ -2,17 +2,26 @@
 
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
-from ascend_sim._compile.memory import address_of, least, most, uint8s, uint32s
+from ascend_sim._compile.memory import (
+    address_of,
+    least,
+    most,
+    trailing_zeros,
+    uint8s,
+    uint32s,
+    words,
+)
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.datapath.scalars import peek_bits, poke_bits
 from ascend_sim._engine.datapath.sweep import require_aligned
-from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.forms import brief, form, instruction
 from ascend_sim._engine.isa.reg.enums import LoadDist, MaskDist
 from ascend_sim._engine.isa.reg.handles import (
     MaskReg,
     RegTensor,
     UnalignReg,
+    lanes_in,
     opened,
     place_in_ub,
     size_of,
@@ -24,7 +33,14 @@ from ascend_sim._engine.isa.tensors import LocalTensor, bounded
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import Core, Operand
 from ascend_sim._engine.registers import transfers
-from ascend_sim._engine.registers.bits import first_bits, word_at
+from ascend_sim._engine.registers.bits import (
+    WORD_BYTES,
+    extremes,
+    first_bits,
+    lane_starts,
+    set_words,
+    word_at,
+)
 from ascend_sim._engine.registers.functions import inside_function, issue
 from ascend_sim._engine.registers.lanes import (
     assign,
@@ -32,12 +48,12 @@ from ascend_sim._engine.registers.lanes import (
     commit,
     deinterleave,
     is_active,
-    is_clean,
     is_written,
+    is_written_under,
+    keep_selected,
     lane_at,
     restride,
     select_lanes,
-    selects_all,
     set_clean,
     spoil_lane,
 )
@@ -79,11 +95,20 @@ def _fetch(core: Core, src: LocalTensor, size: int, alignment: int, register: in
 
 @inline
 def _load_plain(core: Core, dst: RegTensor, src: LocalTensor, alignment: int) -> None:
+    is_loaded = dst._width == VECTOR_BYTES and transfers.load_quickly(
+        core, stored(core, dst), src._address, src._end, src._owner, alignment
+    )
+    if not is_loaded:
+        _load_with_care(core, dst, src, alignment)
+
+
+@routine
+def _load_with_care(core: Core, dst: RegTensor, src: LocalTensor, alignment: int) -> None:
     target = stored(core, dst)
     if dst._width > VECTOR_BYTES:
         fetched = _fetch(core, src, dst._width, alignment, dst._address)
         assign(core, target, fetched, size_of(dst), dst._width)
-    elif not transfers.load_quickly(core, target, src._address, src._end, src._owner, alignment):
+    else:
         place = place_in_ub(core, src, 0, VECTOR_BYTES)
         transfers.load(core, target, place, alignment, dst._address)
 
@@ -145,6 +170,7 @@ def selects_in_block(mask: Register, block: int) -> bool:
     return mask.data[block >> 1] >> BLOCK_BYTES * (block & 1) & first_bits(BLOCK_BYTES) != 0
 
 
+@brief
 @form
 def load_align(dst: RegTensor, src: LocalTensor, dist: LoadDist = LoadDist.DIST_NORM) -> None:
     """Load one register or two, a mask, or the blocks at a stride, from an aligned address."""
@@ -238,20 +264,37 @@ def index_at(indices: Register, offset: int, size: int) -> int:
     return bounded(lane_at(indices, offset, size))
 
 
-@inline
-def _span_of_words(base: int, indices: Register) -> tuple[int, int]:
-    index = uint32s(bytes_at(indices))
-    lowest = highest = index[0]
-    for lane in range(VECTOR_BYTES // 4):
-        lowest, highest = least(lowest, index[lane]), most(highest, index[lane])
-    return base + 4 * lowest, base + 4 * highest + 4
+@routine
+def span_of_words(core: Core, place: Operand, indices: Register, mask: Register) -> tuple[int, int]:
+    """Return the range that the selected indices name, if it is short and in bounds, or else none.
+
+    The unit's first spare register gets the indices, with a selected one in each other lane.
+    """
+    tidied, first = unit_of(core).spare[0], VECTOR_BYTES
+    for word in range(MASK_WORDS - 1, -1, -1):
+        if selected := mask.data[word] & lane_starts(4):
+            first = word * WORD_BYTES + trailing_zeros(selected)
+    if first == VECTOR_BYTES or not is_written_under(indices, mask, 4):
+        return 0, 0
+    filler = uint32s(bytes_at(indices, first))[0]
+    for offset in range(0, VECTOR_BYTES, 8 * MASK_WORDS):
+        set_words(words(bytes_at(tidied, offset)), filler << 32 | filler)
+    keep_selected(tidied, bytes_at(indices), bytes_at(tidied), mask, 4)
+    lowest, highest = extremes(bytes_at(tidied))
+    start, end = place.address + 4 * lowest, place.address + 4 * highest + 4
+    buffer = core.buffers[place.owner]
+    limit = least(least(buffer.end, place.end), start + _COMPACT_BYTES)
+    return (start, end) if buffer.start <= start and end <= limit else (0, 0)
 
 
 @inline
-def _gather_words(target: Register, host: int, indices: Register) -> None:
+def _gather_words(core: Core, target: Register, base: int, mask: Register) -> None:
+    """Gather by the indices that `span_of_words` has left."""
+    unit = unit_of(core)
+    lanes, elements = uint32s(bytes_at(unit.spare[0])), uint32s(core.ub + base)
     for lane in range(VECTOR_BYTES // 4):
-        uint32s(bytes_at(target))[lane] = uint32s(host)[uint32s(bytes_at(indices))[lane]]
-    set_clean(target)
+        lanes[lane] = elements[lanes[lane]]
+    keep_selected(target, address_of(lanes), bytes_at(unit.zeros), mask, 4)
 
 
 @routine
@@ -259,20 +302,18 @@ def _gather(dst: RegTensor, base: LocalTensor, index: RegTensor, mask: MaskReg) 
     """Bytes go with indices of 16 bits, and so into every other lane."""
     core = issue(Op.REG_GATHER, dst._dtype, dst._width)
     unit, size, index_size = unit_of(core), tags.bytes_of(base._dtype), size_of(index)
-    lanes = least(dst._width // size_of(dst), index._width // index_size)
-    step = dst._width // lanes
+    lanes = least(lanes_in(dst), lanes_in(index))
+    step = dst._width >> trailing_zeros(lanes)
     require_range(core, "the bytes of an element", size, 1, step)
     place = place_in_ub(core, base, 0, size)
     stream = transfers.stream_of(core, place, False)
     require_aligned(core, place, size)
     buffer, indices = core.buffers[place.owner], opened(core, 1, index)
     limit = least(buffer.end, place.end)
-    is_plain = dst._width == VECTOR_BYTES and size == step == index_size == 4
-    if is_plain and is_clean(indices) and selects_all(stored(core, mask), step):
-        start, end = _span_of_words(base._address, indices)
-        is_compact = buffer.start <= start and end <= least(limit, start + _COMPACT_BYTES)
-        if is_compact and transfers.is_sound(core, start, end):
-            _gather_words(stored(core, dst), core.ub + base._address, indices)
+    if dst._width == VECTOR_BYTES and size == step == index_size == 4:
+        start, end = span_of_words(core, place, indices, stored(core, mask))
+        if start < end and transfers.is_sound(core, buffer, start, end):
+            _gather_words(core, stored(core, dst), base._address, stored(core, mask))
             transfers.note_loaded(core, stream, start, end)
             return
     result = cleared(unit.result)

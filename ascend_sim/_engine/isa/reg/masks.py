@@ -5,7 +5,7 @@ from ascend_sim._compile.memory import most, shift_down, trailing_zeros
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import require_range
 from ascend_sim._engine.isa.dtypes import DataType
-from ascend_sim._engine.isa.forms import instruction
+from ascend_sim._engine.isa.forms import brief, instruction
 from ascend_sim._engine.isa.reg.enums import HighLowPart, MaskPattern, RegTrait
 from ascend_sim._engine.isa.reg.handles import MaskReg, RegTensor, size_of, stored
 from ascend_sim._engine.machine import tags
@@ -18,6 +18,7 @@ from ascend_sim._engine.registers.bits import (
     halved,
     lane_starts,
     lanes_started,
+    set_words,
     word_at,
 )
 from ascend_sim._engine.registers.functions import inside_function
@@ -29,13 +30,14 @@ _HALF_WORD = 32
 
 @inline
 def _bits_per_lane(dtype: DataType, trait: int) -> int:
-    return most(tags.bytes_of(dtype._tag) // most(trait, 1), 1)
+    return most(tags.bytes_of(dtype._tag) >> (trait == RegTrait.NUM_TWO), 1)
 
 
 @inline
 def _set_first(mask: Register, lanes: int, size: int) -> None:
-    for word in range(MASK_WORDS):
-        mask.data[word] = lane_starts(size) & first_bits(lanes * size - word * WORD_BYTES)
+    set_words(mask.data, lane_starts(size))
+    for word in range(lanes * size >> 6, MASK_WORDS):
+        mask.data[word] &= first_bits(lanes * size - word * WORD_BYTES)
     set_clean(mask)
 
 
@@ -57,6 +59,7 @@ def set_pattern(dst: MaskReg, dtype: DataType, pattern: MaskPattern, trait: RegT
         _set_first(mask, lanes if pattern == MaskPattern.ALL else 0, size)
 
 
+@brief
 @instruction
 def set_count(dst: MaskReg, dtype: DataType, count: int, trait: RegTrait) -> None:
     core = inside_function(Op.REG_MASK)
@@ -74,6 +77,7 @@ def create_mask(
     return mask
 
 
+@brief
 @instruction
 def update_mask(dtype: DataType, count: int, trait: RegTrait = RegTrait.NUM_ONE) -> MaskReg:
     """Return a mask of the first `count` lanes, or of all. Only C++ lowers the count for you."""

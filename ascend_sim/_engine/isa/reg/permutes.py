@@ -17,8 +17,10 @@ from ascend_sim._engine.isa.reg.handles import (
 )
 from ascend_sim._engine.isa.reg.masks import pack_mask, unpack_mask, weave_masks
 from ascend_sim._engine.machine import tags
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.flags import finish_pipe
-from ascend_sim._engine.machine.state import Core, PipeIndex, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import PipeIndex
 from ascend_sim._engine.registers.functions import issue
 from ascend_sim._engine.registers.lanes import (
     assign,

@@ -2,31 +2,39 @@
 
 from ascend_sim._base.operations import Op
 from ascend_sim._base.soc import BLOCK_BYTES
-from ascend_sim._compile.memory import address_of, least, most, trailing_zeros, uint8s
+from ascend_sim._compile.memory import address_of, least, most, trailing_zeros, uint8s, uint32s
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report, require_range
 from ascend_sim._engine.checks.taint import mark_rows, report_junk_index
 from ascend_sim._engine.datapath.bounds import confine
 from ascend_sim._engine.datapath.scalars import poke_bits
 from ascend_sim._engine.datapath.sweep import require_aligned
-from ascend_sim._engine.isa.forms import form, instruction
+from ascend_sim._engine.isa.forms import brief, form, instruction
 from ascend_sim._engine.isa.reg.enums import MaskDist, StoreDist
 from ascend_sim._engine.isa.reg.handles import (
     MaskReg,
     RegTensor,
     UnalignReg,
+    lanes_in,
     opened,
     place_in_ub,
     size_of,
     stored,
 )
-from ascend_sim._engine.isa.reg.loads import BLOCKS, WRONG_DIST, index_at, selects_in_block
+from ascend_sim._engine.isa.reg.loads import (
+    BLOCKS,
+    WRONG_DIST,
+    index_at,
+    selects_in_block,
+    span_of_words,
+)
 from ascend_sim._engine.isa.reg.masks import pack_bits
 from ascend_sim._engine.isa.tensors import LocalTensor, bounded
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import BufferState
 from ascend_sim._engine.registers import transfers
-from ascend_sim._engine.registers.bits import first_bits, halved
+from ascend_sim._engine.registers.bits import WORD_BYTES, first_bits, halved, lane_starts
 from ascend_sim._engine.registers.functions import inside_function, issue
 from ascend_sim._engine.registers.lanes import (
     cleared,
@@ -35,6 +43,7 @@ from ascend_sim._engine.registers.lanes import (
     is_active,
     is_clean,
     is_written,
+    is_written_under,
     lane_at,
     restride,
     select_first,
@@ -129,16 +138,9 @@ def _mask_as_bytes(core: Core, mask: MaskReg, halvings: int) -> Register:
     return result
 
 
-@form
-def store_align(
-    dst: LocalTensor, src: RegTensor, mask: MaskReg, dist: StoreDist = StoreDist.DIST_NORM
-) -> None:
-    """Store one register's lanes, two registers, a mask, or blocks at a stride, when aligned."""
-    if StoreDist.DIST_NORM <= dist <= StoreDist.DIST_NORM_B32:
-        size = size_of(src) if dist == StoreDist.DIST_NORM else 1 << dist - StoreDist.DIST_NORM_B8
-        if not _store_whole(dst, src, mask, size):
-            store_packed(dst, src, mask, size, size)
-    elif StoreDist.DIST_FIRST_ELEMENT_B8 <= dist <= StoreDist.DIST_FIRST_ELEMENT_B32:
+@routine
+def _store_distributed(dst: LocalTensor, src: RegTensor, mask: MaskReg, dist: int) -> None:
+    if StoreDist.DIST_FIRST_ELEMENT_B8 <= dist <= StoreDist.DIST_FIRST_ELEMENT_B32:
         core, size = _begin(), 1 << dist - StoreDist.DIST_FIRST_ELEMENT_B8
         _store_first(core, dst, stored(core, src), size, size, src._address)
     elif StoreDist.DIST_PACK_B16 <= dist <= StoreDist.DIST_PACK_B64:
@@ -148,6 +150,20 @@ def store_align(
         store_packed(dst, src, mask, 1, 4)
     else:
         report(_begin(), WRONG_DIST, dist)
+
+
+@brief
+@form
+def store_align(
+    dst: LocalTensor, src: RegTensor, mask: MaskReg, dist: StoreDist = StoreDist.DIST_NORM
+) -> None:
+    """Store one register's lanes, two registers, a mask, or blocks at a stride, when aligned."""
+    if StoreDist.DIST_NORM <= dist <= StoreDist.DIST_NORM_B32:
+        size = size_of(src) if dist == StoreDist.DIST_NORM else 1 << dist - StoreDist.DIST_NORM_B8
+        if not _store_whole(dst, src, mask, size):
+            store_packed(dst, src, mask, size, size)
+    else:
+        _store_distributed(dst, src, mask, dist)
 
 
 @form
@@ -261,13 +277,29 @@ def store_un_align_post(ureg: UnalignReg) -> None:
     held.written[1] = 0
 
 
+@inline
+def _scatter_words(core: Core, base: int, source: Register, mask: Register) -> None:
+    """Scatter by the indices that `span_of_words` has left, into a range that is all written."""
+    unit = unit_of(core)
+    for word in range(MASK_WORDS):
+        selected = mask.data[word] & lane_starts(4)
+        while selected:
+            offset = word * WORD_BYTES + trailing_zeros(selected)
+            selected &= selected - 1
+            address = base + 4 * uint32s(bytes_at(unit.spare[0], offset))[0]
+            uint32s(core.ub + address)[0] = uint32s(bytes_at(source, offset))[0]
+            uint8s(unit.unordered)[address >> 3] |= 0xF << (address & 7)
+            storer = unit.storers[address >> 8]
+            storer.site, storer.register = core.site, address_of(source)
+
+
 @instruction
 def scatter(base: LocalTensor, src: RegTensor, index: RegTensor, mask: MaskReg) -> None:
     """Store each lane of `mask` to the element that its index names. Of bytes, every other."""
     core = issue(Op.REG_SCATTER, src._dtype, src._width)
     unit, size, index_size = unit_of(core), size_of(src), size_of(index)
-    lanes = least(src._width // size, index._width // index_size)
-    step = src._width // lanes
+    lanes = least(lanes_in(src), lanes_in(index))
+    step = src._width >> trailing_zeros(lanes)
     place = place_in_ub(core, base, 0, size)
     stream = transfers.stream_of(core, place, True)
     require_aligned(core, place, size)
@@ -280,7 +312,16 @@ def scatter(base: LocalTensor, src: RegTensor, index: RegTensor, mask: MaskReg) 
         transfers.note_stored(core, stream, highest, highest + place.length)
         return
     source, indices = opened(core, 1, src), opened(core, 2, index)
-    select_lanes(core, stored(core, mask), step, src._width)
+    chooser = stored(core, mask)
+    is_plain = src._width == VECTOR_BYTES and size == step == index_size == 4
+    if is_plain and core.settings.check and is_written_under(source, chooser, 4):
+        start, end = span_of_words(core, place, indices, chooser)
+        is_held = buffer.state != BufferState.FREE and not place.address & 3
+        if start < end and is_held and transfers.is_sound(core, buffer, start, end):
+            _scatter_words(core, base._address, source, chooser)
+            transfers.note_stored(core, stream, start, end)
+            return
+    select_lanes(core, chooser, step, src._width)
     for lane in range(lanes):
         if not is_active(core, lane * step):
             continue

@@ -19,17 +19,18 @@ from ascend_sim._engine.isa.simt.threads import locate
 from ascend_sim._engine.isa.tensors import View
 from ascend_sim._engine.machine import tags
 from ascend_sim._engine.machine.blocks import take_turn
-from ascend_sim._engine.machine.state import AccessKind, Core, PipeIndex, current_core
+from ascend_sim._engine.machine.current import current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import AccessKind, PipeIndex
 from ascend_sim._engine.registers.bits import first_bits
 from ascend_sim._engine.threads.accesses import (
     admit,
     check_source,
-    described,
     is_unknown_at,
     write_bits,
 )
 from ascend_sim._engine.threads.races import note_access
-from ascend_sim._engine.threads.state import unit_of
+from ascend_sim._engine.threads.state import described, unit_of
 from ascend_sim._engine.timing.timeline import time_scalar_access
 from ascend_sim._engine.values.loops import run_loop
 

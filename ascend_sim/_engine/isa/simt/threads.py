@@ -8,10 +8,13 @@ from ascend_sim._engine.checks.faults import require_range
 from ascend_sim._engine.isa.forms import instruction
 from ascend_sim._engine.isa.tensors import bounded
 from ascend_sim._engine.machine.allocator import buffer_at, claim, whole_blocks
+from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
-from ascend_sim._engine.machine.state import FIRST_TENSOR, NO_BUFFER, Core, current_core
+from ascend_sim._engine.machine.state import Core
+from ascend_sim._engine.machine.storage import FIRST_TENSOR, NO_BUFFER
 from ascend_sim._engine.threads import scheduler
 from ascend_sim._engine.threads.accesses import load_bits, store_bits
+from ascend_sim._engine.threads.grids import dissolve_grids
 from ascend_sim._engine.threads.scheduler import inside_thread
 from ascend_sim._engine.threads.state import Progress, unit_of
 
@@ -28,9 +31,10 @@ class Dim3(Record):
 
 
 @instruction
-def run_threads(extents: Dim3, code: int, arguments: int) -> None:
+def run_threads(extents: Dim3, code: int, arguments: int, follows_floats: bool = False) -> None:
     core = current_core()
     scheduler.start_threads(core, extents.x, extents.y, extents.z)
+    unit_of(core).follows_floats = follows_floats
     scheduler.run_threads(core, code, arguments)
     scheduler.finish_threads(core)
 
@@ -87,7 +91,9 @@ def syncthreads() -> None:
 @instruction
 def threadfence() -> None:
     """Order this thread's accesses. The checks cannot follow that, so they allow its races."""
-    unit_of(inside_thread()).has_fence = True
+    core = inside_thread()
+    dissolve_grids(core)
+    unit_of(core).has_fence = True
 
 
 @inline

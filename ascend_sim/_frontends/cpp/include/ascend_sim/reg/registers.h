@@ -7,7 +7,7 @@ namespace ascend_sim {
 
 // The engine's `Register`, cut off after its data. It starts unwritten.
 template <size_t data_bytes>
-struct RegisterStorage {
+struct alignas(layout::REGISTER_ALIGNMENT) RegisterStorage {
     ASCEND_SIM_PLUMBING RegisterStorage() {
         int64_t* written = &head[layout::WRITTEN_OFFSET / sizeof(int64_t)];
         written[0] = written[1] = written[2] = written[3] = 0;
