@@ -11,10 +11,9 @@ from ascend_sim.asc.ext import Cells, convert, gather_by_class, scatter_by_class
 from ascend_sim.kernels.common.moves import global_tensor, load, order, store, store_rows
 from ascend_sim.kernels.common.sums import single
 from ascend_sim.opdef import Dispatch, Plan, Reduction, for_template, record_of
-from ascend_sim.tiling.nll_loss_grad import Boxes, Problem, Threads
+from ascend_sim.tiling.nll_loss_grad import ZEROS, Boxes, Problem, Threads
 
 _NONE, _MEAN = int(Reduction.NONE), int(Reduction.MEAN)
-_ZEROS = 16384
 
 
 class _Work(NamedTuple):
@@ -64,11 +63,11 @@ def _zero_share(x_grad: GlobalTensor, t: Threads) -> None:
         return
     share = x_grad[block * t.blockPerCore + min(block, t.blockTailCore) :]
     count = t.blockPerCore + (block < t.blockTailCore)
-    zeros = _scratch(x_grad.dtype, min(count, _ZEROS))
-    asc.duplicate(zeros, 0, min(count, _ZEROS))
+    zeros = _scratch(x_grad.dtype, min(count, ZEROS))
+    asc.duplicate(zeros, 0, min(count, ZEROS))
     order(HardEvent.V_MTE3)
-    for first in range(0, count, _ZEROS):
-        store(share[first:], zeros, min(count - first, _ZEROS))
+    for first in range(0, count, ZEROS):
+        store(share[first:], zeros, min(count - first, ZEROS))
 
 
 @asc.jit

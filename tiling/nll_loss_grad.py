@@ -21,6 +21,8 @@ from ascend_sim.opdef import (
 
 TARGET_DTYPES = (INT64, INT32, UINT8)
 THREADS = 1024
+ZEROS = 8192
+"""The elements that one copy zeroes, in the SIMT template."""
 
 _POSITIONS = 2048
 _BYTES_PER_POSITION = 8 + 4 * 4
@@ -76,6 +78,7 @@ def tile(request: Request) -> Plan:
 def _simt(request: Request, x: Spec, problem: Problem, templates: tuple[str, ...]) -> Plan:
     positions = x.size // problem.classNum
     zeroing = min(x.size, request.cores)
+    request.require_fit(min(ceil_div(x.size, zeroing), ZEROS) * x.dtype.itemsize)
     scattering = min(ceil_div(positions, THREADS), request.cores)
     threads = Threads(zeroing, x.size // zeroing, x.size % zeroing, THREADS, scattering)
     return Plan(

@@ -266,7 +266,7 @@ def test_a_large_space_is_searched_within_a_budget():
 
 def test_a_large_space_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "optuna", None)
-    with pytest.raises(sim.UsageError, match=r"install ascend-sim\[tune\]"):
+    with pytest.raises(sim.UsageError, match="install ascend-sim's tune extra"):
         sim.tune(double, family(8), space=SPACE, budget=5)
 
 
