@@ -87,6 +87,21 @@ def run_in_turn(axis: Axis, mode: int, turn: int) -> Run:
 
 
 @asc.jit
+def lone_indices(axis: Axis, mode: int) -> tuple[int, int]:
+    """Return a range of y to which no pad adds."""
+    own = run_of(axis, mode, OWN)
+    first, end = own.target, own.target + own.length
+    for part in range(LEADING, PARTS):
+        run = run_of(axis, mode, part)
+        low, high = targets(run)
+        if run.length > 0 and low - first > end - high:
+            end = min(end, low)
+        elif run.length > 0:
+            first = max(first, high)
+    return first, end
+
+
+@asc.jit
 def source_on_axis(axis: Axis, mode: int, index: int, which: int) -> tuple[int, int]:
     """Return one of the indices of x that add up to an index of y, and how many do."""
     reach = abs(axis.leading) + abs(axis.trailing)

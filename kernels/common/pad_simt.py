@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ascend_sim import asc
 from ascend_sim.asc import GlobalAddress, GlobalTensor, simt
 from ascend_sim.kernels.common.moves import global_tensor
-from ascend_sim.kernels.common.pad_runs import Run, run_in_turn, targets, unpadded
+from ascend_sim.kernels.common.pad_runs import Run, lone_indices, run_in_turn, targets, unpadded
 from ascend_sim.kernels.common.pad_sources import axis_of, outer_source
 from ascend_sim.kernels.common.sums import single
 from ascend_sim.tiling.common.pads import Axis, Mode
@@ -34,6 +34,15 @@ class _Fold(NamedTuple):
     size: int
     stride: int
     reaches: tuple[_Reach, _Reach, _Reach]
+    leading: int
+    lone: tuple[int, int]
+    """The indices of y whose only source is their own element."""
+
+
+class _Folds(NamedTuple):
+    depth: _Fold
+    height: _Fold
+    width: _Fold
 
 
 class _Sources(NamedTuple):
@@ -67,7 +76,8 @@ def _fold_of(t: Tiling, index: int) -> _Fold:
         _reach_of(run_in_turn(axis, t.mode, 1)),
         _reach_of(run_in_turn(axis, t.mode, 2)),
     )
-    return _Fold(unpadded(axis), t.inStride[max(index, 0)], reaches)
+    stride = t.inStride[max(index, 0)]
+    return _Fold(unpadded(axis), stride, reaches, axis.leading, lone_indices(axis, t.mode))
 
 
 @asc.jit
@@ -92,37 +102,58 @@ def _source(sources: _Sources, which: int) -> int:
 
 
 @asc.jit
-def _sum_elements(
-    x: GlobalTensor, y: GlobalTensor, t: Tiling, depth: _Fold, height: _Fold, width: _Fold
-) -> None:
+def _is_lone(fold: _Fold, index: int) -> bool:
+    return fold.lone[0] <= index < fold.lone[1]
+
+
+@asc.jit
+def _add_volume(
+    total: float, x: GlobalTensor, mode: int, folds: _Folds, index: tuple[int, int, int]
+) -> float:
+    depth, height, width = folds
+    planes = _sources_of(depth, index[0])
+    rows, columns = _sources_of(height, index[1]), _sources_of(width, index[2])
+    for plane_number in range(planes.ends[2]):
+        plane_start = _source(planes, plane_number) * depth.stride
+        for row_number in range(rows.ends[2]):
+            row_start = plane_start + _source(rows, row_number) * height.stride
+            for column_number in range(columns.ends[2]):
+                term = x.get_value(row_start + _source(columns, column_number))
+                total = term if mode == Mode.CONSTANT else single(total + term)
+    return total
+
+
+@asc.jit
+def _sum_elements(x: GlobalTensor, y: GlobalTensor, t: Tiling, folds: _Folds) -> None:
+    depth, height, width = folds
     threads, outer_axes = simt.get_thread_num(), t.dimNum - _INNER_AXES
+    is_batch = outer_axes <= 0 or (outer_axes == 1 and t.leftPad[0] == t.rightPad[0] == 0)
+    origin = depth.leading * depth.stride + height.leading * height.stride + width.leading
     first = asc.get_block_idx() * threads + simt.get_thread_idx()
     for place in range(first, t.outShape[0] * t.outStride[0], asc.get_block_num() * threads):
         position, column = divmod(place, width.size)
         position, row = divmod(position, height.size)
         position, plane = divmod(position, depth.size) if outer_axes > 0 else (0, position)
-        planes = _sources_of(depth, plane)
-        rows, columns = _sources_of(height, row), _sources_of(width, column)
-        volume, volumes = outer_source(t, outer_axes, position, 0)
-        total = 0.0
-        for volume_number in range(volumes if t.inShape[0] > 0 else 0):
-            if volume_number > 0:
-                volume = outer_source(t, outer_axes, position, volume_number)[0]
-            for plane_number in range(planes.ends[2]):
-                plane_start = volume + _source(planes, plane_number) * depth.stride
-                for row_number in range(rows.ends[2]):
-                    row_start = plane_start + _source(rows, row_number) * height.stride
-                    for column_number in range(columns.ends[2]):
-                        term = x.get_value(row_start + _source(columns, column_number))
-                        total = term if t.mode == Mode.CONSTANT else single(total + term)
+        is_lone = _is_lone(width, column) and _is_lone(height, row) and _is_lone(depth, plane)
+        total, volume, volumes = 0.0, position * t.inStride[0], 1
+        if is_batch and is_lone:
+            term = x.get_value(
+                volume + origin + plane * depth.stride + row * height.stride + column
+            )
+            total = term if t.mode == Mode.CONSTANT else total + term
+        else:
+            if not is_batch:
+                volume, volumes = outer_source(t, outer_axes, position, 0)
+            for which in range(volumes if t.inShape[0] > 0 else 0):
+                if which > 0:
+                    volume = outer_source(t, outer_axes, position, which)[0]
+                total = _add_volume(total, x[volume:], t.mode, folds, (plane, row, column))
         y.set_value(place, total)
 
 
 @asc.jit(check_scalars=False, inline=True)
 def by_threads(x: GlobalAddress, y: GlobalAddress, workspace: GlobalAddress, t: Tiling) -> None:
     last = t.dimNum - 1
-    depth, height, width = _fold_of(t, last - 2), _fold_of(t, last - 1), _fold_of(t, last)
+    folds = _Folds(_fold_of(t, last - 2), _fold_of(t, last - 1), _fold_of(t, last))
     threads = simt.Dim3(_thread_count(t))
-    simt.vf_call(
-        _sum_elements, threads, global_tensor(x), global_tensor(y), t, depth, height, width
-    )
+    simt.vf_call(_sum_elements, threads, global_tensor(x), global_tensor(y), t, folds)
