@@ -49,8 +49,10 @@ def _with_sparse_ones_split(entries: Array) -> Array:
     if len(entries) <= _FEW_RIVALS or rows.max() == 1:
         return entries
     ends = starts + (rows - 1) * entries[:, _PITCH] + entries[:, _LENGTH]
-    ordered = np.sort(starts)
-    rivals = np.searchsorted(ordered, ends) - np.searchsorted(ordered, starts)
+    # A search is many times faster if what it looks for is nearly in order.
+    order = np.argsort(starts)
+    ordered, rivals = starts[order], np.empty_like(starts)
+    rivals[order] = np.searchsorted(ordered, ends[order]) - np.searchsorted(ordered, ordered)
     is_split = rivals > np.maximum(rows, _FEW_RIVALS)
     counts = rows[is_split]
     split = np.repeat(entries[is_split], counts, axis=0)
