@@ -137,9 +137,8 @@ def _sum_elements(x: GlobalTensor, y: GlobalTensor, t: Tiling, folds: _Folds) ->
         is_lone = _is_lone(width, column) and _is_lone(height, row) and _is_lone(depth, plane)
         total, volume, volumes = 0.0, position * t.inStride[0], 1
         if is_batch and is_lone:
-            term = x.get_value(
-                volume + origin + plane * depth.stride + row * height.stride + column
-            )
+            row_start = origin + volume + plane * depth.stride + row * height.stride
+            term = x.get_value(row_start + column)
             total = term if t.mode == Mode.CONSTANT else total + term
         else:
             if not is_batch:
