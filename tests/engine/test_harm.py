@@ -152,6 +152,22 @@ def test_a_second_pipe_is_harmless_until_both_hand_out_memory():
     assert not findings(two_pipes, 0)[0].is_harmless
 
 
+@pytest.mark.parametrize(("used", "harmful"), [(64, []), (72, ["out-of-bounds"])])
+def test_a_tensor_placed_past_the_end_is_harmless_until_those_bytes_are_used(used, harmful):
+    def body():
+        tensor = asc.LocalTensor(float32, TPosition.VECCALC, 192 * 1024 - 256, 256)
+        asc.duplicate(tensor, 1.0, used)
+
+    *others, placing = check(body)
+    assert (placing.kind, placing.is_harmless) == ("ub-overflow", True)
+    assert [each.kind for each in others if not each.is_harmless] == harmful
+
+
+def test_a_tensor_placed_wholly_outside_stops_the_core():
+    (finding,) = check(lambda: asc.LocalTensor(float32, TPosition.VECCALC, 192 * 1024, 8))
+    assert (finding.kind, finding.is_harmless) == ("ub-overflow", False)
+
+
 def test_an_empty_buffer_has_no_bytes_to_use():
     def body():
         pipe, empty = asc.TPipe(), asc.TBuf()

@@ -19,7 +19,7 @@ from ascend_sim._engine.isa.dtypes import DataType, elements_of
 from ascend_sim._engine.isa.enums import CacheMode, CacheRwMode, TPosition
 from ascend_sim._engine.isa.forms import brief, form, instruction, mutator, pure
 from ascend_sim._engine.machine import tags
-from ascend_sim._engine.machine.allocator import buffer_at, claim
+from ascend_sim._engine.machine.allocator import buffer_at, place
 from ascend_sim._engine.machine.chip import has
 from ascend_sim._engine.machine.current import current_core
 from ascend_sim._engine.machine.masks import MAX_COUNT
@@ -199,7 +199,7 @@ class LocalTensor(View):
         require_range(core, "addr", addr, 0, MAX_COUNT)
         require_range(core, "tile_size", tile_size, 0, MAX_COUNT)
         size = (tags.bytes_of(dtype._tag, tile_size) + BLOCK_BYTES - 1) & -BLOCK_BYTES
-        owner = claim(core, addr, size) if size else NO_BUFFER
+        owner = place(core, addr, size) if size else NO_BUFFER
         core.buffers[owner].position = pos
         return LocalTensor._of(addr, addr + size, dtype._tag, owner)
 

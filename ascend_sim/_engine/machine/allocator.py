@@ -36,6 +36,12 @@ UB_OVERFLOW = Fault(
     "the buffers need {0:,} bytes of UB, and {soc} has {1:,}: {2:,} too many{layout}",
     "shrink the tile, or use fewer buffers",
 )
+_PLACED_PAST_END = Fault(
+    "ub-overflow",
+    "this tensor ends at byte {0:,} of the UB, and {soc} has {1:,}",
+    "give its size in elements, not in bytes",
+    excuse="placing a tensor reserves nothing, and a use of the bytes past the end is a finding",
+)
 _TOO_MANY = Fault(
     "queue-misuse", "this makes {0} buffers, and a kernel may have {1}, queues and TBufs together"
 )
@@ -153,6 +159,16 @@ def claim(core: Core, start: int, size: int) -> int:
     describe_ub(core, owner, start, start + size, -1)
     block.buffer_count += 1
     return owner
+
+
+@inline
+def place(core: Core, start: int, size: int) -> int:
+    """Claim the part of a tensor that lies within the UB, if some does."""
+    limit = core.chip[0].ub_bytes
+    if start < limit < start + size:
+        report(core, _PLACED_PAST_END, start + size, limit)
+        size = limit - start
+    return claim(core, start, size)
 
 
 @routine
