@@ -213,3 +213,16 @@ def test_padded_copies_of_float8_fill_with_the_given_value(tmp_path):
     x, y = np.array([1, -3], ml_dtypes.float8_e5m2), np.zeros(64, ml_dtypes.float8_e5m2)
     source.pad[1](x, y)
     assert y.tolist() == [1, *[-3] * 31] * 2
+
+
+def test_other_spellings_of_the_task_type_and_the_special_register(tmp_path):
+    source = """
+        __global__ __aicore__ void kernel(GM_ADDR y) {
+            KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY)
+            MicroAPI::ClearSpr<SpecialPurposeReg::AR>();
+            Gm<int64_t>(y).SetValue(0, MicroAPI::GetSpr<SpecialPurposeReg::AR>());
+        }
+    """
+    y = np.ones(1, np.int64)
+    written(tmp_path, source).kernel[1](y)
+    assert y.tolist() == [0]

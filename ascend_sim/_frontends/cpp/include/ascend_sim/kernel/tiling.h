@@ -54,5 +54,5 @@ void fetch(T& target, const volatile void* source) {
 
 // Whichever type a kernel declares, its blocks run on vector cores.
 #define KERNEL_TASK_TYPE_DEFAULT(type) \
-    static_assert((type) != KERNEL_TYPE_AIC_ONLY, "ascend-sim does not have the cube unit")
+    static_assert((type) != KERNEL_TYPE_AIC_ONLY, "ascend-sim does not have the cube unit");
 #define KERNEL_TASK_TYPE(key, type) KERNEL_TASK_TYPE_DEFAULT(type)

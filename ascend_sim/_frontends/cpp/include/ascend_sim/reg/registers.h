@@ -50,6 +50,7 @@ namespace Reg {
 
 using AscendC::ClearSpr;
 using AscendC::DefaultType;
+using AscendC::GetSpr;
 using AscendC::ReduceType;
 
 enum class PostLiteral : uint8_t { POST_MODE_NORMAL, POST_MODE_UPDATE };
