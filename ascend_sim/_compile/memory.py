@@ -13,6 +13,9 @@ from ascend_sim._compile.layouts import ADDRESS, WORD, Pointer, pointer_to
 from ascend_sim._compile.routines import call_c
 from ascend_sim._compile.units import Emitter
 
+HASH_MULTIPLIER = 0x2545F4914F6CDD1D
+"""A product with it has the other factor's bits well mixed in its high half."""
+
 words: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_int64)
 uint8s: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_uint8)
 uint16s: Callable[[int], Pointer[int]] = pointer_to(ctypes.c_uint16)

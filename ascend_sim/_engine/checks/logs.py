@@ -2,6 +2,7 @@
 
 from ascend_sim._compile.layouts import Pointer
 from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
     SCAN_WORDS,
     address_of,
     all_equal,
@@ -21,7 +22,6 @@ _CHAINS = 64
 _LOOK_BACK = 6
 _LONG_LOG = 512
 _LONG_LOOK_BACK = 48
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _NEVER = 1e300
 
 
@@ -95,7 +95,7 @@ def _compact(core: Core, log: Log, pipe: int, by_address: bool = False) -> None:
         if entry.sequence > cut:
             cut = _next_cut(core, pipe, entry.sequence)
             first_mergeable = kept
-        place = entry.start * _HASH_MULTIPLIER >> 40 if by_address else 0
+        place = entry.start * HASH_MULTIPLIER >> 40 if by_address else 0
         chain = ((entry.site >> 4) + 7 * entry.owner + place) & (_CHAINS - 1)
         reach = _LONG_LOOK_BACK if by_address else _LOOK_BACK
         if not _merge(log, entry, core.chains[chain], first_mergeable, reach):

@@ -9,7 +9,15 @@ period, and its traffic adds up to its tensors.
 import ctypes
 import math
 
-from ascend_sim._compile.memory import add_scaled, address_of, least, most, raise_to, words
+from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
+    add_scaled,
+    address_of,
+    least,
+    most,
+    raise_to,
+    words,
+)
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.budget import refuel
 from ascend_sim._engine.machine.growing import append
@@ -25,7 +33,6 @@ _WARM_UP_TURNS = 4
 _LAST_TURNS = 4
 _BUFFER_CYCLE = 12
 """A stride is a multiple of this, so that a kernel's ring of up to four buffers stays in step."""
-_MIXER = 0x2545F4914F6CDD1D
 _TRAFFIC_WORDS = ctypes.sizeof(Traffic) // 8
 
 
@@ -52,7 +59,7 @@ def turns_to_skip(core: Core, line: int, remaining: int) -> int:
 
 @inline
 def _work(core: Core) -> int:
-    return (core.block.spent - core.fuel) * _MIXER + core.block.traffic
+    return (core.block.spent - core.fuel) * HASH_MULTIPLIER + core.block.traffic
 
 
 @inline

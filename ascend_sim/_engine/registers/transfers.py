@@ -5,6 +5,7 @@ lanes is reported only if they come to matter.
 """
 
 from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
     address_of,
     fill_bytes,
     leading_zeros,
@@ -48,7 +49,6 @@ from ascend_sim._engine.registers.state import (
 ANY_BUFFER = -1
 """The owner of a C++ pointer, whose address alone says which buffer it is in."""
 
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _DROPPED = "the lanes that hold those bytes are dropped"
 OVERREAD = Fault(
     "out-of-bounds",
@@ -71,7 +71,7 @@ _OUTSIDE_UB = Fault(
 
 @inline
 def _slot_of(core: Core, is_write: bool) -> int:
-    return ((core.site + is_write) * _HASH_MULTIPLIER >> 40) & (STREAMS - 1)
+    return ((core.site + is_write) * HASH_MULTIPLIER >> 40) & (STREAMS - 1)
 
 
 @inline

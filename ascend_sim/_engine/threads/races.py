@@ -4,6 +4,7 @@ import ctypes
 
 from ascend_sim._base.soc import WARP_SIZE
 from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
     address_of,
     fill_bytes,
     leading_zeros,
@@ -31,7 +32,6 @@ from ascend_sim._engine.threads.state import (
 
 _RECORD_BYTES = ctypes.sizeof(Line)
 _FIRST_BUCKETS = 256
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _SEVERAL = 0xFFFF
 """The stamp of a byte that more than one thread has read, or updated atomically."""
 _EVER, _LATELY = range(2)
@@ -56,7 +56,7 @@ def forget_lines(core: Core, buckets: int = _FIRST_BUCKETS) -> None:
 
 @inline
 def _bucket(core: Core, address: int) -> int:
-    slot = shift_down(address * _HASH_MULTIPLIER, 32) & unit_of(core).bucket_mask
+    slot = shift_down(address * HASH_MULTIPLIER, 32) & unit_of(core).bucket_mask
     return core.thread_buckets.data + 8 * slot
 
 

@@ -1,6 +1,6 @@
 """Counts the threads' accesses for the clock. They share a sector's transfer, and a UB read."""
 
-from ascend_sim._compile.memory import fill_bytes, least, most, shift_down, words
+from ascend_sim._compile.memory import HASH_MULTIPLIER, fill_bytes, least, most, shift_down, words
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.growing import reserve
 from ascend_sim._engine.machine.state import Core
@@ -9,7 +9,6 @@ from ascend_sim._engine.timing.timeline import count_traffic
 
 _SECTOR_BYTES = 128
 _FIRST_SLOTS = 1 << 14
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _WAYS = 4
 """With one, two tensors at an unlucky distance would evict each other's sectors at every access."""
 _SLOTS_PER_ACCESS = 8
@@ -24,7 +23,7 @@ def forget_sectors(core: Core) -> None:
 
 @inline
 def _set_of(key: int, slots: int) -> int:
-    return shift_down(key * _HASH_MULTIPLIER, 32) & (slots - _WAYS)
+    return shift_down(key * HASH_MULTIPLIER, 32) & (slots - _WAYS)
 
 
 @routine

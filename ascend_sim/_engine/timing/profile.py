@@ -4,7 +4,14 @@ import ctypes
 from collections.abc import Callable
 
 from ascend_sim._compile.layouts import Pointer, pointer_to
-from ascend_sim._compile.memory import add_scaled, address_of, fill_bytes, raise_to, shift_down
+from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
+    add_scaled,
+    address_of,
+    fill_bytes,
+    raise_to,
+    shift_down,
+)
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.growing import append
 from ascend_sim._engine.machine.state import LINE_CHAINS, Core, Line
@@ -12,7 +19,6 @@ from ascend_sim._engine.machine.storage import PipeIndex
 
 _LINE_BYTES = ctypes.sizeof(Line)
 _TIME_BYTES = 4 * 8
-_MIXER = 0x2545F4914F6CDD1D
 _ROUNDER = 2.0**36
 """Adding this and taking it away makes a time a multiple of 2^-16 ns. Sums of those are exact,
 so they do not depend on which host thread ran which block."""
@@ -26,7 +32,7 @@ def clear_profile(core: Core) -> None:
 
 @inline
 def current_line(core: Core) -> Line:
-    chain = shift_down((core.site + core.block.seat) * _MIXER, 32) & LINE_CHAINS - 1
+    chain = shift_down((core.site + core.block.seat) * HASH_MULTIPLIER, 32) & LINE_CHAINS - 1
     link = core.line_chains[chain]
     while link:
         line = _lines(core.lines.data)[link - 1]

@@ -6,7 +6,14 @@ kept four times over, with copies slowed by each of `STRETCHES`, and `_timing` i
 
 from ascend_sim._base.soc import BLOCK_BYTES
 from ascend_sim._compile.layouts import Pointer
-from ascend_sim._compile.memory import add_scaled, least, most, raise_to, shift_down
+from ascend_sim._compile.memory import (
+    HASH_MULTIPLIER,
+    add_scaled,
+    least,
+    most,
+    raise_to,
+    shift_down,
+)
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.machine.state import REUSE_SAMPLES, Core, Operand
 from ascend_sim._engine.machine.storage import PipeIndex
@@ -15,7 +22,6 @@ from ascend_sim._engine.timing.profile import charge_job, charge_scalar, current
 STRETCHES = (1.0, 2.0, 4.0, 16.0)
 
 _SECTOR_BYTES = 128
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 
 
 @inline
@@ -93,7 +99,7 @@ def time_scalar_access(core: Core, operand: Operand, is_write: bool) -> None:
     scalar.site = core.site
     nanoseconds = core.chip[0].scalar_access_ns
     # The unit waits for what it reads. The measured cost is that of two reads that wait together.
-    read = core.site * _HASH_MULTIPLIER + operand.owner
+    read = core.site * HASH_MULTIPLIER + operand.owner
     is_second_read = core.block.lone_read != 0 and core.block.lone_read != read
     if not is_write:
         issuing = core.chip[0].issue_ns
@@ -132,7 +138,7 @@ def count_traffic(core: Core, operand: Operand, rows: int, is_write: bool, bypas
         traffic.bypassed += rows * operand.length * bypass
         result = core.block.result
         result.bursts += rows
-        result.address_hash = result.address_hash * _HASH_MULTIPLIER + operand.address
+        result.address_hash = result.address_hash * HASH_MULTIPLIER + operand.address
     if operand.owner == core.settings.largest_tensor:
         _widen_share(core, operand, rows)
     _sample_reuse(core, operand, rows, is_write)
@@ -152,7 +158,7 @@ def _widen_share(core: Core, operand: Operand, rows: int) -> None:
 @inline
 def _sample_reuse(core: Core, operand: Operand, rows: int, is_write: bool) -> None:
     """Measure how far apart a core reads the same place, on a sample of places of fixed size."""
-    key = shift_down(operand.address * _HASH_MULTIPLIER, 1) | 1
+    key = shift_down(operand.address * HASH_MULTIPLIER, 1) | 1
     slot = 2 * (key >> 32 & (REUSE_SAMPLES - 1))
     if key == core.reuse[slot] and not is_write:
         traffic = core.buffers[operand.owner].traffic

@@ -4,7 +4,7 @@ C++ keeps a register's storage in its variable. A Python kernel gets it from the
 """
 
 from ascend_sim._base.operations import Op
-from ascend_sim._compile.memory import address_of, fill_bytes, most, trailing_zeros
+from ascend_sim._compile.memory import HASH_MULTIPLIER, address_of, fill_bytes, most, trailing_zeros
 from ascend_sim._compile.records import Value
 from ascend_sim._compile.routines import inline, routine
 from ascend_sim._engine.checks.faults import Fault, report
@@ -33,7 +33,6 @@ from ascend_sim._engine.registers.state import (
     unit_of,
 )
 
-_HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 _TOO_MANY = Fault("bad-parameter", "more than {0} lines of this vector function make registers")
 _REPLACED = Fault(
     "unsupported",
@@ -105,7 +104,7 @@ class UnalignReg(Held):
 def make_register(core: Core) -> Held:
     """Return the next of the current line's registers, as a loop may make one on each turn."""
     unit = unit_of(core)
-    start = core.site * _HASH_MULTIPLIER >> 40
+    start = core.site * HASH_MULTIPLIER >> 40
     for probe in range(MAKERS + 1):
         slot = (start + probe) & (MAKERS - 1)
         if unit.makers[slot].function != unit.function or unit.makers[slot].site == core.site:
