@@ -15,7 +15,14 @@ from ascend_sim._engine.registers.bits import first_bits
 from ascend_sim._engine.threads.grids import dissolve_grid, joins_grid
 from ascend_sim._engine.threads.races import note_access
 from ascend_sim._engine.threads.sectors import count_access
-from ascend_sim._engine.threads.state import LINE_BYTES, WRITTEN, Use, described, unit_of
+from ascend_sim._engine.threads.state import (
+    LINE_BYTES,
+    WRITTEN,
+    Use,
+    described,
+    is_element_of,
+    unit_of,
+)
 
 _WATCHED_READS = 1024
 """After so many, an initialised tensor that the threads have not written counts as an input."""
@@ -43,16 +50,11 @@ def _is_written(buffer: Buffer, address: int, size: int) -> bool:
 
 
 @inline
-def _is_element_of(buffer: Buffer, address: int, size: int) -> bool:
-    return (buffer.start <= address) & (address <= buffer.end - size) & (address & (size - 1) == 0)
-
-
-@inline
 def admit(core: Core, owner: int, address: int, size: int, kind: int) -> bool:
     """Count an access, and say whether it may go ahead."""
     unit, buffer = unit_of(core), core.buffers[owner]
     is_write = kind != AccessKind.READ
-    if not _is_element_of(buffer, address, size) or (is_write and buffer.is_read_only):
+    if not is_element_of(buffer, address, size) or (is_write and buffer.is_read_only):
         _report_access(core, owner, address, size, kind)
         return False
     if unit.uses[owner] == Use.GRID:
@@ -110,7 +112,7 @@ def _admit_load(core: Core, owner: int, address: int, size: int) -> bool:
 @inline
 def load_bits(core: Core, owner: int, address: int, size: int, is_float: bool = False) -> int:
     unit, buffer = unit_of(core), core.buffers[owner]
-    if (unit.uses[owner] == Use.INPUT) & _is_element_of(buffer, address, size):
+    if (unit.uses[owner] == Use.INPUT) & is_element_of(buffer, address, size):
         if core.settings.timing:
             count_access(core, owner, address, False)
     elif not _admit_load(core, owner, address, size):

@@ -12,7 +12,15 @@ from ascend_sim._engine.checks.unknowns import set_known
 from ascend_sim._engine.machine.state import Core, Operand
 from ascend_sim._engine.machine.storage import AccessKind
 from ascend_sim._engine.threads.races import note_access
-from ascend_sim._engine.threads.state import GRIDS, WRITTEN, Grid, Use, described, unit_of
+from ascend_sim._engine.threads.state import (
+    GRIDS,
+    WRITTEN,
+    Grid,
+    Use,
+    described,
+    is_element_of,
+    unit_of,
+)
 
 
 @inline
@@ -34,7 +42,7 @@ def _shapes_grid(core: Core, owner: int, address: int, size: int) -> bool:
     """A grid has its start from its first store, and its pitch from a thread's second."""
     unit, buffer = unit_of(core), core.buffers[owner]
     grid, thread = unit.grids[owner & (GRIDS - 1)], unit.current
-    if not buffer.start <= address <= buffer.end - size or address & (size - 1):
+    if not is_element_of(buffer, address, size):
         return False
     if unit.uses[owner] == Use.NONE:
         is_free = unit.open_grids >> (owner & (GRIDS - 1)) & 1 == 0

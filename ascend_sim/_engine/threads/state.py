@@ -10,7 +10,7 @@ from ascend_sim._compile.layouts import Layout, Pointer, UInt16, layout, pointer
 from ascend_sim._compile.routines import inline
 from ascend_sim._compile.stacks import JUMP_WORDS
 from ascend_sim._engine.machine.state import Core, Operand
-from ascend_sim._engine.machine.storage import CONSTANTS
+from ascend_sim._engine.machine.storage import CONSTANTS, Buffer
 from ascend_sim._engine.registers.lanes import unsigned_of
 
 MAX_THREADS = 2048
@@ -146,6 +146,11 @@ _units: Callable[[int], Pointer[ThreadUnit]] = pointer_to(ThreadUnit)
 @inline
 def unit_of(core: Core) -> ThreadUnit:
     return _units(core.thread_unit.data)[0]
+
+
+@inline
+def is_element_of(buffer: Buffer, address: int, size: int) -> bool:
+    return (buffer.start <= address) & (address <= buffer.end - size) & (address & (size - 1) == 0)
 
 
 @inline
